@@ -1,0 +1,1 @@
+"""Fetching, reading and cleaning corpora, and generating toy ones."""

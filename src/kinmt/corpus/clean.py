@@ -1,0 +1,108 @@
+"""Normalising lines, and removing those that should not be trained on."""
+
+import html
+import logging
+import re
+import unicodedata
+from array import array
+from collections import Counter
+from collections.abc import Iterator
+from hashlib import blake2b
+from itertools import compress
+from pathlib import Path
+
+from kinmt.corpus.rows import Row, Rows, Shard, write_rows
+from kinmt.corpus.settings import CleanSettings
+from kinmt.errors import KinmtError
+
+log = logging.getLogger(__name__)
+
+REASONS = ("empty", "too_short", "too_long", "ratio", "in_dev_or_test", "duplicate")
+
+# Control characters that are not white space, soft hyphens, zero-width spaces and stray byte order marks.
+# Joiners stay, since Persian, Indic scripts and emoji need them.
+_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u200b\u2060\ufeff]")
+_ENTITY = re.compile(r"&(?:amp|lt|gt|quot|apos|nbsp|#\d{1,7}|#[xX][0-9a-fA-F]{1,6});")
+_NOT_LETTER_OR_DIGIT = re.compile(r"[\W_]+")
+# Bounds a line that has few spaces, such as a data URL.
+_MAX_CHARACTERS_PER_WORD = 40
+
+
+def normalize(line: str) -> str:
+    """Composed accents, single spaces and nothing invisible. Doing it twice changes nothing more."""
+    return " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", line)).split())
+
+
+def decode_entities(line: str) -> str:
+    return _ENTITY.sub(lambda entity: html.unescape(entity[0]), line)
+
+
+def fingerprint(line: str) -> str:
+    """What two lines share if they differ only in case, spacing and punctuation."""
+    return _NOT_LETTER_OR_DIGIT.sub("", decode_entities(line).lower()) or line
+
+
+def clean(out: Path, corpus: Path, held_out: list[Path], settings: CleanSettings, shard: Shard) -> None:
+    """Filter one shard. A row goes if any side is in a dev or test set, whatever its language."""
+    forbidden = {fingerprint(normalize(side)) for folder in held_out for row in Rows(folder) for side in row}
+    rows = Rows(corpus)
+    removed: Counter[str] = Counter()
+
+    def kept() -> Iterator[Row]:
+        for raw in rows.shard(shard):
+            row = [normalize(side) for side in raw]
+            if reason := _reason_to_remove(row, settings, forbidden):
+                removed[reason] += 1
+            else:
+                yield row
+
+    write_rows(out, rows.languages, kept(), removed)
+
+
+def _reason_to_remove(row: Row, settings: CleanSettings, forbidden: set[str]) -> str | None:
+    if not all(row):
+        return "empty"
+    words = [side.count(" ") + 1 for side in row]
+    fewest, most = min(words), max(words)
+    if most > settings.max_words or max(map(len, row)) > settings.max_words * _MAX_CHARACTERS_PER_WORD:
+        return "too_long"
+    if not forbidden.isdisjoint(map(fingerprint, row)):
+        return "in_dev_or_test"
+    if fewest < settings.min_words:
+        return "too_short"
+    if settings.max_ratio is not None and most > settings.max_ratio * fewest:
+        return "ratio"
+    return None
+
+
+def deduplicate(out: Path, shards: list[Path], enabled: bool) -> None:
+    """Join cleaned shards, keeping the first of equal rows, and report what cleaning removed."""
+    parts = [Rows(shard) for shard in shards]
+    removed = sum((Counter(part.removed) for part in parts), Counter[str]())
+    rows: Iterator[Row] = (row for part in parts for row in part)
+    if enabled:
+        is_first = _first_occurrences(parts)
+        removed += Counter(duplicate=is_first.count(0))
+        rows = compress(rows, is_first)
+    write_rows(out, parts[0].languages, rows, removed)
+
+    kept = Rows(out).lines
+    counts = ", ".join(f"{reason} {removed[reason]:,}" for reason in REASONS if removed[reason])
+    if not kept:
+        raise KinmtError(f"Cleaning removed every line ({counts}). Check the files and the `clean` settings.")
+    level = logging.WARNING if removed.total() - removed["empty"] > kept else logging.INFO
+    log.log(level, "kept %s lines; removed: %s", f"{kept:,}", counts or "none")
+
+
+def _first_occurrences(parts: list[Rows]) -> bytes:
+    """A flag for each row. It holds eight bytes of hash per row, and no text."""
+    import numpy as np  # Here, so that the many cleaning shards start without it.
+
+    hashes = array("Q")
+    for part in parts:
+        with part.path.open("rb") as stream:
+            for line in stream:
+                hashes.frombytes(blake2b(line, digest_size=8).digest())
+    is_first = np.zeros(len(hashes), np.uint8)
+    is_first[np.unique(np.asarray(hashes), return_index=True)[1]] = 1
+    return is_first.tobytes()

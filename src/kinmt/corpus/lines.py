@@ -1,0 +1,100 @@
+"""The one place where users' bytes become lines of text."""
+
+import lzma
+import tarfile
+import unicodedata
+import zipfile
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from fnmatch import fnmatchcase
+from itertools import zip_longest
+from pathlib import Path
+from typing import IO
+
+from xopen import xopen
+
+from kinmt.errors import KinmtError
+
+MAX_LINE_BYTES = 1_000_000
+_TAR_SUFFIXES = (".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz")
+_DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile)
+
+
+def decode_lines(stream: IO[bytes], name: str) -> Iterator[str]:
+    """Composed lines without their ends. Only a line feed ends a line, so that sides stay paired."""
+    for number, raw in enumerate(iter(lambda: stream.readline(MAX_LINE_BYTES + 1), b""), 1):
+        if number == 1 and not raw.endswith(b"\n") and raw.count(b"\r") > 1:
+            raise KinmtError(f"{name}: lines end in a carriage return alone. Save it with LF or CRLF ends.")
+        if len(raw) > MAX_LINE_BYTES:
+            raise KinmtError(
+                f"{name}, line {number}: over {MAX_LINE_BYTES:,} bytes long. Put one sentence on each line."
+            )
+        try:
+            line = raw.decode().removeprefix("\ufeff").rstrip("\r\n")
+        except UnicodeDecodeError:
+            raise KinmtError(f"{name}, line {number}: not UTF-8. Save the file as UTF-8 text.") from None
+        if "\0" in line and number == 1:
+            raise KinmtError(f"{name}, line 1: holds NUL bytes, as UTF-16 does. Save the file as UTF-8 text.")
+        yield unicodedata.normalize("NFC", line)
+
+
+def read_lines(path: Path, member: str | None = None) -> Iterator[str]:
+    """The lines of a plain or compressed file, or of one member of an archive."""
+    name = f"{path} ({member})" if member else str(path)
+    try:
+        with _open(path, member) as stream:
+            yield from decode_lines(stream, name)
+    except FileNotFoundError:
+        raise KinmtError(f"{path}: no such file.") from None
+    except _DAMAGE as error:
+        raise KinmtError(f"{name} cannot be read: {error}. Check that it is a whole text file.") from None
+
+
+def pair_lines(sides: Sequence[Iterable[str]], names: Sequence[str]) -> Iterator[tuple[str, ...]]:
+    """Zip files line by line. Their lengths may differ only by blank lines at the end."""
+    counts = [0] * len(sides)
+    unequal = False
+    for row in zip_longest(*sides):
+        counts = [count + (line is not None) for count, line in zip(counts, row, strict=True)]
+        if None not in row:
+            yield row
+        elif any(line and line.strip() for line in row):
+            unequal = True
+    if unequal:
+        sizes = " but ".join(f"{name} has {count:,} lines" for name, count in zip(names, counts, strict=True))
+        raise KinmtError(f"{sizes}. Line n of one must belong to line n of the other.")
+
+
+@contextmanager
+def _open(path: Path, member: str | None) -> Iterator[IO[bytes]]:
+    # Members are streamed and never extracted, so their names cannot reach the file system.
+    if path.name.lower().endswith(".zip"):
+        with zipfile.ZipFile(path) as archive:
+            names = [entry.filename for entry in archive.infolist() if not entry.is_dir()]
+            with archive.open(_choose_member(path, names, member)) as stream:
+                yield stream
+    elif path.name.lower().endswith(_TAR_SUFFIXES):
+        with tarfile.open(path) as tar:
+            names = [entry.name for entry in tar if entry.isfile()]
+            extracted = tar.extractfile(_choose_member(path, names, member))
+            assert extracted is not None
+            yield extracted
+    elif member is not None:
+        raise KinmtError(f"{path} is not named as a zip or tar archive. Remove `member: {member}`.")
+    else:
+        with xopen(path, "rb", threads=0) as stream:
+            yield stream
+
+
+def _choose_member(path: Path, names: list[str], member: str | None) -> str:
+    if member in names:
+        return member
+    pattern = member or "*"
+    found = [name for name in names if fnmatchcase(name, pattern) or fnmatchcase(name, f"*/{pattern}")]
+    if len(found) != 1:
+        raise KinmtError(
+            f"{path}: {len(found)} members match {pattern!r}. "
+            f"Set `member` to one of: {', '.join((found or names)[:20])}."
+        )
+    return found[0]

@@ -1,0 +1,48 @@
+"""Reading a corpus's files into paired rows."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from kinmt.corpus.fetch import check_sha256
+from kinmt.corpus.lines import pair_lines, read_lines
+from kinmt.corpus.rows import Row, Rows, write_rows
+from kinmt.errors import KinmtError
+
+
+@dataclass(frozen=True)
+class LocalFile:
+    path: Path
+    sha256: str | None = None
+    member: str | None = None
+    take: int | None = None
+
+
+def read_corpus(out: Path, files: dict[str, list[LocalFile]]) -> None:
+    languages = sorted(files)
+    sides = [files[language] for language in languages]
+    for path, sha256 in {(file.path, file.sha256) for side in sides for file in side}:
+        check_sha256(path, sha256, str(path))
+    write_rows(out, languages, _rows(sides))
+    if not any(all(side.strip() for side in row) for row in Rows(out)):
+        raise KinmtError(f"{' and '.join(map(_name, sides))}: no line has text. Check the files.")
+
+
+def _rows(sides: list[list[LocalFile]]) -> Iterator[Row]:
+    # File by file where that is possible, since two miscounts could cancel out in the total.
+    if len({len(side) for side in sides}) == 1:
+        groups = [[[file] for file in files] for files in zip(*sides, strict=True)]
+    else:
+        groups = [sides]
+    for group in groups:
+        yield from pair_lines([_lines(side) for side in group], [_name(side) for side in group])
+
+
+def _lines(files: list[LocalFile]) -> Iterator[str]:
+    for file in files:
+        yield from islice(read_lines(file.path, file.member), file.take)
+
+
+def _name(files: list[LocalFile]) -> str:
+    return " + ".join(f"{file.path} ({file.member})" if file.member else str(file.path) for file in files)

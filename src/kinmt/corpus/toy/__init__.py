@@ -1,0 +1,1 @@
+"""A generated family of languages, for the demo and the tests."""

@@ -1,0 +1,1 @@
+"""Greedy, sampled and beam search, and the Translator built on them."""

@@ -1,0 +1,38 @@
+"""How output is searched for."""
+
+from dataclasses import dataclass
+
+from kinmt.settings import Settings, setting
+
+MAX_BEAM = 50
+
+
+@dataclass(frozen=True)
+class SearchSettings(Settings):
+    """Beam search; greedy with `beam` 1; sampling with a `temperature`."""
+
+    beam: int | None = setting(None, ge=1, le=MAX_BEAM)
+    length_penalty: float = setting(1.0, ge=0)
+    temperature: float | None = setting(None, gt=0)
+
+    def __post_init__(self) -> None:
+        if self.beam is not None and not 1 <= self.beam <= MAX_BEAM:
+            raise ValueError(f"`beam` must be from 1 to {MAX_BEAM}")
+        if self.temperature is not None and not self.temperature > 0:
+            raise ValueError("`temperature` must be above 0")
+        if self.temperature is not None and self.beam not in (None, 1):
+            raise ValueError("sampling uses no beam, so give `temperature` or `beam`")
+
+
+@dataclass(frozen=True)
+class LengthCap:
+    """Output has at most `ratio` units for each of its own source's, plus `extra`."""
+
+    ratio: float
+    extra: int
+
+
+DEFAULT_BEAM = 5
+GENEROUS_CAP = LengthCap(2.0, 10)
+# For text that is trained on, where a looping output wastes time twice.
+TIGHT_CAP = LengthCap(1.3, 5)

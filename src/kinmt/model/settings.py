@@ -1,0 +1,42 @@
+"""The model's shape."""
+
+from dataclasses import dataclass
+
+from kinmt.settings import Settings, setting
+
+MAX_POSITIONS = 1024
+
+
+@dataclass(frozen=True)
+class Shape:
+    width: int
+    encoder_layers: int
+    decoder_layers: int
+    heads: int
+    feed_forward: int
+
+
+@dataclass(frozen=True)
+class ModelSettings(Settings):
+    width: int | None = setting(None, ge=8, le=8192, multiple_of=8)
+    encoder_layers: int | None = setting(None, ge=1, le=100)
+    decoder_layers: int | None = setting(None, ge=1, le=100)
+    heads: int | None = setting(None, ge=1)
+    feed_forward: int | None = setting(None, ge=8, le=65_536)
+
+    def __post_init__(self) -> None:
+        # Rotary positions turn pairs of numbers, so a head's width is even.
+        if self.heads and (self.width is None or self.width % (2 * self.heads)):
+            raise ValueError(f"with {self.heads} heads, set `width` to a multiple of {2 * self.heads}")
+
+    def shape(self, training_tokens: int, on_gpu: bool) -> Shape:
+        """Fill in what the recipe leaves open."""
+        large = on_gpu and training_tokens > 3_000_000
+        width = self.width or (512 if large else 256 if training_tokens > 1_000_000 else 128)
+        return Shape(
+            width=width,
+            encoder_layers=self.encoder_layers or (6 if large else 3),
+            decoder_layers=self.decoder_layers or (3 if large else 2),
+            heads=self.heads or (width // 64 if width % 64 == 0 and width >= 256 else 4),
+            feed_forward=self.feed_forward or 4 * width,
+        )

@@ -1,0 +1,1 @@
+"""The recipe: its schema, its variants, and the jobs that it needs."""

@@ -1,0 +1,17 @@
+"""What the settings dataclasses of all packages share.
+
+They stay plain dataclasses, so that training needs no validation library. `recipe` validates into them
+with pydantic, which reads the class's config and each field's metadata.
+"""
+
+from dataclasses import MISSING, field
+from typing import Any, ClassVar
+
+
+class Settings:
+    __pydantic_config__: ClassVar[dict[str, Any]] = {"extra": "forbid", "allow_inf_nan": False}
+
+
+def setting(default: Any = MISSING, **rules: Any) -> Any:
+    """A field with bounds (`gt`, `ge`, `lt`, `le`, `min_length`, `pattern`) or another key (`alias`)."""
+    return field(default=default, metadata=rules)

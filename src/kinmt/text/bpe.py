@@ -1,0 +1,114 @@
+"""Byte-pair encoding in fastBPE's format, learned and applied by the `tokenizers` library."""
+
+import json
+from collections import Counter
+from collections.abc import Iterable
+from functools import lru_cache
+from pathlib import Path
+
+import tokenizers
+
+from kinmt.corpus.lines import read_lines
+from kinmt.errors import KinmtError
+from kinmt.text.vocabulary import UNKNOWN, WORD_END, Vocabulary
+
+Merge = tuple[str, str]
+
+CODES_FILE = "bpe.codes"
+_CODES_WORD_END = "</w>"
+_UNKNOWN_UNIT = " unknown"  # No real unit starts with a space.
+_CACHED_WORDS = 500_000
+
+
+class Bpe:
+    def __init__(self, merges: list[Merge], vocabulary: Vocabulary) -> None:
+        self.merges = merges
+        self.vocabulary = vocabulary
+        model = tokenizers.models.BPE(
+            {**vocabulary.ids, _UNKNOWN_UNIT: UNKNOWN},
+            merges,
+            unk_token=_UNKNOWN_UNIT,
+            end_of_word_suffix=WORD_END,
+            cache_capacity=0,
+        )
+        self._word_ids = lru_cache(_CACHED_WORDS)(lambda word: [unit.id for unit in model.tokenize(word)])
+
+    def encode(self, tokenized: str) -> list[int]:
+        ids: list[int] = []
+        for word_ids in map(self._word_ids, tokenized.split()):
+            ids += word_ids
+        return ids
+
+    @classmethod
+    def covering(cls, merges: list[Merge], alphabet: Iterable[str]) -> "Bpe":
+        """With every unit that these merges can make of these characters."""
+        units = _single_characters(alphabet)
+        for left, right in merges:
+            units += [left, right, left + right]
+        return cls(merges, Vocabulary(list(dict.fromkeys(units))))
+
+    @classmethod
+    def load(cls, folder: Path) -> "Bpe":
+        lines = (folder / CODES_FILE).read_text(encoding="utf-8").splitlines()
+        return cls(_parse_codes(lines, folder / CODES_FILE), Vocabulary.load(folder))
+
+    def save(self, folder: Path, words: Counter[str]) -> None:
+        """The third column of the codes says how often each merge applies to `words`."""
+        uses: Counter[str] = Counter()
+        for word, count in words.items():
+            for index in self._word_ids(word):
+                uses[self.vocabulary.units[index]] += count
+        lines = []
+        for left, right in reversed(self.merges):
+            count = uses.pop(left + right, 0)
+            uses[left] += count
+            uses[right] += count
+            lines.append(f"{left} {right.replace(WORD_END, _CODES_WORD_END)} {count}\n")
+        (folder / CODES_FILE).write_text("".join(reversed(lines)), encoding="utf-8", newline="\n")
+        self.vocabulary.save(folder)
+
+
+def learn_merges(words: Counter[str], size: int) -> list[Merge]:
+    """At most `size` merges, each of a pair that occurs at least twice."""
+    # Naming the single characters beforehand fixes their ids, and so the order of merges that tie.
+    characters = _single_characters("".join(words))
+    trainer = tokenizers.trainers.BpeTrainer(
+        vocab_size=len(characters) + size,
+        min_frequency=2,
+        special_tokens=characters,
+        end_of_word_suffix=WORD_END,
+        show_progress=False,
+    )
+    learner = tokenizers.Tokenizer(tokenizers.models.BPE(end_of_word_suffix=WORD_END))
+    learner.pre_tokenizer = tokenizers.pre_tokenizers.WhitespaceSplit()
+    learner.train_from_iterator((f"{word} " * count for word, count in words.items()), trainer)
+    merges = dict.fromkeys((left, right) for left, right in json.loads(learner.to_str())["model"]["merges"])
+    # The codes format could not tell a literal `</w>` from the end of a word.
+    return [merge for merge in merges if _CODES_WORD_END not in "".join(merge)][:size]
+
+
+def read_codes(path: Path) -> list[Merge]:
+    """A user's own codes."""
+    merges = _parse_codes(read_lines(path), path)
+    if not merges:
+        raise KinmtError(f"{path} has no merges. Give the output of `fast learnbpe`, or remove `codes`.")
+    return merges
+
+
+def _parse_codes(lines: Iterable[str], path: Path) -> list[Merge]:
+    merges = []
+    for number, line in enumerate(lines, 1):
+        fields = line.split()
+        if not fields:
+            continue
+        if len(fields) != 3 or not fields[2].isdigit():
+            raise KinmtError(f"{path}, line {number}: expected fastBPE's `left right count`, not {line!r}.")
+        left, right, _ = fields
+        if right.endswith(_CODES_WORD_END):
+            right = right.removesuffix(_CODES_WORD_END) + WORD_END
+        merges.append((left, right))
+    return list(dict.fromkeys(merges))
+
+
+def _single_characters(alphabet: Iterable[str]) -> list[str]:
+    return [character + end for character in sorted(set(alphabet) - {" "}) for end in ("", WORD_END)]

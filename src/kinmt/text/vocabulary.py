@@ -1,0 +1,43 @@
+"""Units and their ids.
+
+A unit that ends a word ends in a space. No word holds one, so no text can be mistaken for a marker, and
+decoding is a plain join. The special symbols have fixed ids and no spelling, so text cannot name them.
+"""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from kinmt.files import read_json, write_json
+
+PAD, END, UNKNOWN, MASK = range(4)
+RESERVED = 4
+WORD_END = " "
+VOCABULARY_FILE = "vocabulary.json"
+
+
+class Vocabulary:
+    def __init__(self, units: Sequence[str]) -> None:
+        self.units = [""] * RESERVED + list(units)
+        self.ids = {unit: index for index, unit in enumerate(units, RESERVED)}
+
+    def __len__(self) -> int:
+        return len(self.units)
+
+    def decode(self, ids: Iterable[int]) -> str:
+        return "".join([self.units[index] for index in ids]).strip()
+
+    def pieces(self) -> list[str]:
+        """Each id as fastBPE writes it, for people and other tools: `@@` marks a word that goes on."""
+        marked = [unit[:-1] if unit.endswith(WORD_END) else f"{unit}@@" for unit in self.units[RESERVED:]]
+        return ["<pad>", "</s>", "<unk>", "<mask>", *marked]
+
+    def piece_ids(self) -> dict[str, int]:
+        """The inverse of `pieces`, for real units only."""
+        return {piece: index for index, piece in enumerate(self.pieces()) if index >= RESERVED}
+
+    def save(self, folder: Path) -> None:
+        write_json(folder / VOCABULARY_FILE, self.units[RESERVED:])
+
+    @classmethod
+    def load(cls, folder: Path) -> "Vocabulary":
+        return cls(read_json(folder / VOCABULARY_FILE))

@@ -1,0 +1,1 @@
+"""Batches, noise, objectives, the optimiser and the loop."""

@@ -1,0 +1,44 @@
+"""A trainer's whole state in one safetensors file, so that it is replaced whole and holds no code."""
+
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from safetensors import safe_open
+from safetensors.torch import save_file
+
+from kinmt.errors import KinmtError
+from kinmt.files import atomic
+
+FORMAT_VERSION = 1
+_TENSOR = "$tensor"
+
+
+def save_checkpoint(path: Path, state: dict[str, Any]) -> None:
+    """`state` is JSON data with tensors or arrays anywhere in it."""
+    tensors: dict[str, torch.Tensor] = {}
+
+    def set_aside(value: torch.Tensor | np.ndarray) -> dict[str, str]:
+        name = str(len(tensors))
+        tensors[name] = torch.as_tensor(value).cpu()
+        return {_TENSOR: name}
+
+    metadata = {"format_version": str(FORMAT_VERSION), "state": json.dumps(state, default=set_aside)}
+    with atomic(path) as partial:
+        save_file(tensors, partial, metadata)
+        with partial.open("r+b") as stream:
+            os.fsync(stream.fileno())
+
+
+def load_checkpoint(path: Path) -> dict[str, Any]:
+    with safe_open(path, "pt") as file:
+        metadata = file.metadata()
+        if int(metadata["format_version"]) > FORMAT_VERSION:
+            raise KinmtError(f"{path} was written by a newer kinmt. Upgrade kinmt.")
+        return json.loads(
+            metadata["state"],
+            object_hook=lambda entry: file.get_tensor(entry[_TENSOR]).clone() if _TENSOR in entry else entry,
+        )

@@ -1,0 +1,51 @@
+"""The corruptions of MASS and denoising, on whole batches at once."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from kinmt.text.sentences import Sentences
+from kinmt.text.vocabulary import MASK, PAD, RESERVED
+
+_SHUFFLE_REACH = 3
+_DROP_SHARE = 0.1
+_BLANK_SHARE = 0.1
+
+
+class MaskedSpans(NamedTuple):
+    source: np.ndarray  # [batch, length], with markers
+    target: np.ndarray  # [batch, 1 + span]: the token before the span, then the span
+    positions: np.ndarray  # where each of `target` stood in the sentence
+
+
+def mask_spans(sentences: Sentences, vocabulary_size: int, random: np.random.Generator) -> MaskedSpans:
+    """MASS: hide half of each sentence, by that sentence's own length. The opening marker stays."""
+    clean = sentences.padded()
+    lengths = sentences.lengths + 2
+    spans = np.rint(lengths / 2).astype(np.int64)
+    last_starts = lengths - spans
+    placement = random.random(len(clean))
+    starts = np.select([placement < 0.2, placement < 0.4], [1, last_starts], random.integers(1, last_starts + 1))
+
+    offsets = np.arange(clean.shape[1]) - starts[:, None]
+    in_span = (offsets >= 0) & (offsets < spans[:, None])
+    treatment = random.random(clean.shape)
+    strangers = random.integers(RESERVED, vocabulary_size, clean.shape)
+    corrupted = np.select([treatment < 0.8, treatment < 0.9], [MASK, clean], strangers)
+
+    steps = np.arange(spans.max() + 1)
+    positions = np.minimum(starts[:, None] - 1 + steps, clean.shape[1] - 1)
+    target = np.where(steps <= spans[:, None], np.take_along_axis(clean, positions, 1), PAD)
+    return MaskedSpans(np.where(in_span, corrupted, clean), target, positions)
+
+
+def add_noise(sentences: Sentences, random: np.random.Generator) -> Sentences:
+    """Denoising: shuffle nearby tokens, drop some and blank some. No sentence is left empty."""
+    count = len(sentences.tokens)
+    owners = sentences.owners()
+    order = np.lexsort((np.arange(count) + random.uniform(0, _SHUFFLE_REACH, count), owners))
+    kept = random.random(count) >= _DROP_SHARE
+    emptied = np.bincount(owners[kept], minlength=len(sentences)) == 0
+    kept[sentences.starts[emptied] + random.integers(sentences.lengths[emptied])] = True
+    tokens = np.where(random.random(count) < _BLANK_SHARE, MASK, sentences.tokens[order])
+    return Sentences(tokens[kept], np.bincount(owners[kept], minlength=len(sentences)))

@@ -1,0 +1,130 @@
+"""Muon for the layers' matrices and Adam for the rest, on fp32 masters of a model that may run in bf16.
+
+All parameters lie in one flat array. `torch.optim.Muon` is not used because it takes one matrix at a
+time, always in bf16, which many CPUs only emulate.
+"""
+
+import math
+from itertools import groupby
+
+import torch
+from torch import Tensor
+from torch.optim.adam import adam
+
+from kinmt.model.transformer import Transformer
+
+_MOMENTUM = 0.95
+_ADAM_BETAS = (0.9, 0.98)
+_NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)
+_NEWTON_SCHULZ_STEPS = 5
+
+
+def orthogonalize(matrices: Tensor) -> Tensor:
+    """Bring the singular values of each of [count, rows, columns] near 1."""
+    tall = matrices.shape[1] > matrices.shape[2]
+    x = matrices.mT if tall else matrices
+    x = (x / torch.linalg.vector_norm(x, dim=(1, 2), keepdim=True).clamp_min(1e-12)).contiguous()
+    a, b, c = _NEWTON_SCHULZ
+    for _ in range(_NEWTON_SCHULZ_STEPS):
+        gram = x @ x.mT
+        polynomial = torch.baddbmm(gram, gram, gram, beta=b, alpha=c)
+        polynomial.diagonal(dim1=1, dim2=2).add_(a)
+        x = polynomial @ x
+    return x.mT if tall else x
+
+
+class Optimizer:
+    def __init__(self, model: Transformer, dtype: torch.dtype, use_muon: bool, clip_norm: float) -> None:
+        """Takes the masters from `model`, and converts the model to `dtype`."""
+        matrices = dict(sorted(model.layer_matrices().items(), key=lambda item: item[1].shape))
+        self._parameters = matrices | dict(model.named_parameters())
+        self._masters = torch.cat([parameter.detach().flatten() for parameter in self._parameters.values()])
+        self._working = self._masters.to(dtype)
+        model.to(dtype)
+        for name, view in self.by_name(self._working).items():
+            self._parameters[name].data = view
+
+        self._use_muon = use_muon
+        self._clip_norm = clip_norm
+        self._matrix_size = sum(matrix.numel() for matrix in matrices.values())
+        self._stacks = [
+            (len(list(group)), *shape) for shape, group in groupby(matrix.shape for matrix in matrices.values())
+        ]
+        self._gradient = torch.zeros_like(self._masters)
+        self._gradients = list(self.by_name(self._gradient).values())
+        self._momentum = torch.zeros_like(self._masters)
+        self._adam_start = self._matrix_size if use_muon else 0
+        self._variance = torch.zeros_like(self._masters[self._adam_start :])
+        self._steps = self._masters.new_zeros(())
+
+    @property
+    def masters(self) -> Tensor:
+        return self._masters
+
+    def by_name(self, flat: Tensor) -> dict[str, Tensor]:
+        """Views of an array that is laid out like `masters`."""
+        parts = flat.split([parameter.numel() for parameter in self._parameters.values()])
+        return {
+            name: part.view(parameter.shape)
+            for (name, parameter), part in zip(self._parameters.items(), parts, strict=True)
+        }
+
+    def step(self, loss: Tensor, rate: float, embedding_rate: float) -> bool:
+        """Update the model and return True, or change nothing if the loss or its gradient is not finite."""
+        torch._foreach_copy_(self._gradients, torch.autograd.grad(loss, list(self._parameters.values())))
+        norm = float(self._gradient.dot(self._gradient)) ** 0.5
+        if not (math.isfinite(norm) and math.isfinite(loss.item())):
+            return False
+        if norm > self._clip_norm:
+            self._gradient *= self._clip_norm / norm
+        if self._use_muon:
+            self._muon(rate)
+        else:
+            self._adam(0, self._matrix_size, rate)
+        self._adam(self._matrix_size, len(self._masters), embedding_rate)
+        self._steps += 1
+        self._working.copy_(self._masters)
+        return True
+
+    def _muon(self, rate: float) -> None:
+        start = 0
+        for stack in self._stacks:
+            part = slice(start, start + math.prod(stack))
+            start = part.stop
+            momentum = self._momentum[part].lerp_(self._gradient[part], 1 - _MOMENTUM)
+            nesterov = self._gradient[part].lerp_(momentum, _MOMENTUM)
+            update = orthogonalize(nesterov.view(stack).to(self._working.dtype))
+            # Scaled so that, as with Adam, `rate` is about the size of the change to each weight.
+            nesterov.view(stack).copy_(update)
+            self._masters[part].sub_(nesterov, alpha=rate * max(stack[1:]) ** 0.5)
+
+    def _adam(self, start: int, stop: int, rate: float) -> None:
+        adam(
+            params=[self._masters[start:stop]],
+            grads=[self._gradient[start:stop]],
+            exp_avgs=[self._momentum[start:stop]],
+            exp_avg_sqs=[self._variance[start - self._adam_start : stop - self._adam_start]],
+            max_exp_avg_sqs=[],
+            state_steps=[self._steps.clone()],
+            fused=True,
+            amsgrad=False,
+            beta1=_ADAM_BETAS[0],
+            beta2=_ADAM_BETAS[1],
+            lr=rate,
+            weight_decay=0.0,
+            eps=1e-8,
+            maximize=False,
+        )
+
+    def state_dict(self) -> dict[str, Tensor]:
+        return {
+            "masters": self._masters,
+            "momentum": self._momentum,
+            "variance": self._variance,
+            "steps": self._steps,
+        }
+
+    def load_state_dict(self, state: dict[str, Tensor]) -> None:
+        for name, tensor in self.state_dict().items():
+            tensor.copy_(state[name])
+        self._working.copy_(self._masters)

@@ -1,0 +1,140 @@
+"""A training stage, from encoded corpora to a model folder. Defaults are worked out here."""
+
+import logging
+from dataclasses import asdict
+from pathlib import Path
+
+from kinmt.files import write_json
+from kinmt.model.device import best_device, compute_dtype
+from kinmt.model.folder import load_model, save_model
+from kinmt.model.settings import ModelSettings
+from kinmt.model.transformer import Transformer
+from kinmt.text.encoded import languages_in, open_sentences, unit_counts
+from kinmt.text.vocabulary import Vocabulary
+from kinmt.training.optimizer import Optimizer
+from kinmt.training.schedule import Schedule
+from kinmt.training.settings import TrainingSettings
+from kinmt.training.tasks import Task
+from kinmt.training.trainer import Hyperparameters, Trainer
+from kinmt.training.validation import DevSet, Validator
+
+log = logging.getLogger(__name__)
+
+CHECKPOINT_FILE = "checkpoint.safetensors"
+RECORD_FILE = "training.json"
+_BATCH_TOKENS = {"cpu": 2_000, "cuda": 16_000}
+# For the layers' matrices, and for the embeddings and other parameters.
+_RATES = {"muon": (1e-3, 1e-2), "adam": (5e-4, 5e-4)}
+_CONTINUED_RATE_SHARE = 0.5
+_EPOCHS_WITHOUT_DROPOUT = 6
+
+
+def train(
+    out: Path,
+    state: Path,
+    settings: TrainingSettings,
+    corpora: dict[str, Path],
+    dev: list[DevSet],
+    subwords: Path,
+    languages: list[str],
+    start: Path | ModelSettings,
+    seed: int,
+    budget: float = 1.0,
+) -> None:
+    """Train a new model of the shape `start`, or go on from the weights in the model folder `start`."""
+    trainer = build_trainer(settings, corpora, dev, subwords, languages, start, seed, budget)
+    weights = trainer.run(state / CHECKPOINT_FILE)
+    save_model(out, trainer.model, subwords, weights)
+    schedule = trainer.schedule
+    record = asdict(trainer.hyperparameters) | {
+        "device": trainer.model.embedding.device.type,
+        "precision": str(trainer.model.embedding.dtype),
+        "batch_tokens": _batch_tokens(settings),
+        "warmup": schedule.warmup,
+        "decay": schedule.decay,
+        "updates": schedule.updates,
+        "validations": trainer.history,
+    }
+    write_json(out / RECORD_FILE, record)
+    log.info("finished after %d updates and %.0f seconds", schedule.updates, schedule.seconds)
+
+
+def build_trainer(
+    settings: TrainingSettings,
+    corpora: dict[str, Path],
+    dev: list[DevSet],
+    subwords: Path,
+    languages: list[str],
+    start: Path | ModelSettings,
+    seed: int,
+    budget: float = 1.0,
+) -> Trainer:
+    device = best_device()
+    vocabulary = Vocabulary.load(subwords)
+    tasks = _build_tasks(settings, corpora, seed)
+    epoch_tokens = sum(task.tokens for task in tasks)
+    if isinstance(start, Path):
+        model = load_model(start)
+    else:
+        model = Transformer(start.shape(epoch_tokens, device.type == "cuda"), len(vocabulary), [])
+        model.initialize(seed)
+    model.add_languages(languages)
+    for corpus in corpora.values():
+        for language in languages_in(corpus):
+            model.add_units(language, unit_counts([corpus], language))
+
+    dtype = compute_dtype(device, settings.precision)
+    optimizer = Optimizer(model.to(device), dtype, settings.optimizer.type == "muon", settings.optimizer.clip_norm)
+    epoch_updates = epoch_tokens / _batch_tokens(settings)
+    schedule = Schedule(settings, epoch_updates, budget)
+    hyperparameters = _hyperparameters(settings, schedule, epoch_updates, isinstance(start, Path), seed)
+    validators = [Validator(dev_set, vocabulary, settings.validate.lines) for dev_set in dev]
+    log.info(
+        "%.1f million parameters on %s in %s; an epoch is %d updates",
+        len(optimizer.masters) / 1e6,
+        device.type,
+        str(dtype).removeprefix("torch."),
+        epoch_updates,
+    )
+    if not validators:
+        log.info("no dev set matches a direction of this stage, so its last weights are kept")
+    return Trainer(model, optimizer, tasks, validators, schedule, hyperparameters)
+
+
+def _batch_tokens(settings: TrainingSettings) -> int:
+    return settings.batch_tokens or _BATCH_TOKENS[best_device().type]
+
+
+def _build_tasks(settings: TrainingSettings, corpora: dict[str, Path], seed: int) -> list[Task]:
+    sides = {
+        name: {language: open_sentences(corpus, language) for language in languages_in(corpus)}
+        for name, corpus in corpora.items()
+    }
+    tasks: list[Task] = []
+    for entry in settings.train:
+        for route in entry.routes(list(sides[entry.corpus])):
+            task = Task(entry, route, sides[entry.corpus], settings, _batch_tokens(settings), (seed, len(tasks)))
+            if task.left_out:
+                log.info("%s: %d lines of %s are too long or short", task.name, task.left_out, entry.corpus)
+            tasks.append(task)
+    return tasks
+
+
+def _hyperparameters(
+    settings: TrainingSettings, schedule: Schedule, epoch_updates: float, continued: bool, seed: int
+) -> Hyperparameters:
+    default_rate, default_embedding_rate = _RATES[settings.optimizer.type]
+    rate = settings.optimizer.rate or default_rate * (_CONTINUED_RATE_SHARE if continued else 1)
+    dropout = settings.dropout
+    if dropout is None:
+        # Dropout only slows a model that sees each sentence a few times. Minutes count at a laptop's pace.
+        updates = schedule.total_updates or (schedule.total_seconds or float("inf")) * 5
+        dropout = 0.1 if updates > _EPOCHS_WITHOUT_DROPOUT * epoch_updates else 0.0
+    return Hyperparameters(
+        rate=rate,
+        embedding_rate=settings.optimizer.embedding_rate or rate * default_embedding_rate / default_rate,
+        dropout=dropout,
+        label_smoothing=settings.label_smoothing,
+        patience=settings.stop.patience,
+        seed=seed,
+    )

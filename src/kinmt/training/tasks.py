@@ -1,0 +1,127 @@
+"""A task is one objective in one direction: an endless stream of batches that can be resumed."""
+
+from typing import Any
+
+import numpy as np
+
+from kinmt.decoding.search import length_caps, search
+from kinmt.decoding.settings import TIGHT_CAP, SearchSettings
+from kinmt.errors import KinmtError
+from kinmt.model.transformer import Transformer
+from kinmt.text.sentences import Sentences
+from kinmt.text.vocabulary import MASK
+from kinmt.training.batches import Batch, cut_batches
+from kinmt.training.noise import add_noise, mask_spans
+from kinmt.training.progress import GenerationCounts
+from kinmt.training.settings import Route, TaskSettings, TrainingSettings
+
+# Batches' worth of sentences that are sorted by length together.
+_WINDOW_BATCHES = 2000
+_FEWEST_UNITS_FOR_MASS = 5
+_SHUFFLE, _CUT, _SAMPLE, _NOISE = range(4)
+
+
+class Task:
+    """Goes through the corpus in shuffled windows. Back-translation generates a whole window at once.
+
+    All randomness follows from the seed and the counters, so the state is those and any generated text.
+    """
+
+    def __init__(
+        self,
+        settings: TaskSettings,
+        route: Route,
+        sides: dict[str, Sentences],
+        stage: TrainingSettings,
+        batch_tokens: int,
+        seed: tuple[int, int],
+    ) -> None:
+        self.settings = settings
+        self.route = route
+        self.name = f"{settings.objective} {route.source}→{route.target}"
+        if settings.objective == "xbt":
+            self.name = f"xbt {route.reads}→{route.source}→{route.target}"
+        self.generation = GenerationCounts()
+        self._read, self._targets = sides[route.reads], sides[route.target]
+        self._batch_tokens = batch_tokens
+        self._seed = seed
+
+        fewest = _FEWEST_UNITS_FOR_MASS if settings.objective == "mass" else 1
+        shorter = np.minimum(self._read.lengths, self._targets.lengths)
+        longer = np.maximum(self._read.lengths, self._targets.lengths)
+        self._rows = np.flatnonzero((shorter >= fewest) & (longer <= stage.max_units))
+        if not len(self._rows):
+            raise KinmtError(
+                f"{self.name}: no line of {settings.corpus} has {fewest} to {stage.max_units} units. "
+                "Raise `max_units`, or use another corpus."
+            )
+        self.left_out = len(longer) - len(self._rows)
+        self.tokens = int(self._targets.lengths[self._rows].sum()) + len(self._rows)
+        window_tokens = batch_tokens * (stage.generate_ahead if settings.generates else _WINDOW_BATCHES)
+        self._windows_per_epoch = min(-(-self.tokens // window_tokens), len(self._rows))
+
+        self._window = -1
+        self._position = 0
+        self._epoch_order = (-1, self._rows)
+        self._batches: list[np.ndarray] = []
+        self._window_sources = self._window_targets = Sentences.from_lists([])
+
+    def next_batch(self, model: Transformer) -> Batch:
+        if self._position == len(self._batches):
+            self._window += 1
+            self._position = 0
+            sources = self._read.take(self._window_rows())
+            self._open_window(self._generate(model, sources) if self.settings.generates else sources)
+        rows = self._batches[self._position]
+        self._position += 1
+
+        languages = (self.route.source, self.route.target)
+        sources, targets = self._window_sources.take(rows), self._window_targets.take(rows)
+        random = self._random(_NOISE, self._window, self._position)
+        if self.settings.objective == "mass":
+            source, target, positions = mask_spans(targets, len(model.embedding), random)
+            return Batch(languages, source, target, positions, hidden=source == MASK)
+        if self.settings.objective == "ae":
+            sources = add_noise(sources, random)
+        return Batch(languages, sources.padded(), targets.padded())
+
+    def state_dict(self) -> dict[str, Any]:
+        state: dict[str, Any] = {"window": self._window, "position": self._position}
+        if self.settings.generates:
+            state |= {"tokens": self._window_sources.tokens, "lengths": self._window_sources.lengths}
+        return state
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        self._window, self._position = state["window"], state["position"]
+        if self._window < 0:
+            return
+        if self.settings.generates:
+            self._open_window(Sentences(np.asarray(state["tokens"]), np.asarray(state["lengths"])))
+        else:
+            self._open_window(self._read.take(self._window_rows()))
+
+    def _random(self, *purpose: int) -> np.random.Generator:
+        return np.random.default_rng([*self._seed, *purpose])
+
+    def _window_rows(self) -> np.ndarray:
+        epoch, window = divmod(self._window, self._windows_per_epoch)
+        if self._epoch_order[0] != epoch:
+            self._epoch_order = (epoch, self._random(_SHUFFLE, epoch).permutation(self._rows))
+        return self._epoch_order[1][window :: self._windows_per_epoch]
+
+    def _open_window(self, sources: Sentences) -> None:
+        self._window_sources, self._window_targets = sources, self._targets.take(self._window_rows())
+        random = self._random(_CUT, self._window)
+        self._batches = cut_batches(sources, self._window_targets, self._batch_tokens, random)
+
+    def _generate(self, model: Transformer, originals: Sentences) -> Sentences:
+        generated = search(
+            model,
+            originals,
+            (self.route.reads, self.route.source),
+            SearchSettings(temperature=self.settings.temperature),
+            TIGHT_CAP,
+            seed=int(self._random(_SAMPLE, self._window).integers(2**62)),
+        )
+        self.generation = GenerationCounts.of(originals, generated, length_caps(originals, TIGHT_CAP))
+        return generated

@@ -1,0 +1,1 @@
+"""Giving a new language the embeddings of its kin."""
