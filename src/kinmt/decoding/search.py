@@ -81,7 +81,9 @@ def _follow_one_path(
     done = torch.zeros_like(caps, dtype=torch.bool)
     for step in range(output.shape[1] - 1):
         logits = stepper.advance(tokens)
-        columns = top_columns(logits, 1)[1] if temperature is None else _sample(logits, temperature, generator)
+        columns = (
+            top_columns(logits, 1)[1] if temperature is None else _sample(logits, temperature, generator)
+        )
         tokens = stepper.units[columns[:, 0]].masked_fill_(done, END)
         output[sentences, step] = tokens
         done = (tokens == END) | (caps <= step + 1)

@@ -27,7 +27,9 @@ class Stepper:
         self._memories = model.encode(source, languages[0])
         shape = model.shape
         # Steps come before rows, so memory for steps that are never reached is never touched.
-        self._cache = model.embedding.new_empty(shape.decoder_layers, 2, steps, len(source) * beam, shape.width)
+        self._cache = model.embedding.new_empty(
+            shape.decoder_layers, 2, steps, len(source) * beam, shape.width
+        )
         self._step = 0
 
         allowed = model.units_of(self._language)

@@ -66,10 +66,15 @@ class Translator:
         """Translate block by block. Block n is sampled with `seed` + n."""
         for language in languages:
             if language not in self.model.languages:
-                raise KinmtError(f"The model has no language {language!r}. It has {', '.join(self.languages)}.")
+                raise KinmtError(
+                    f"The model has no language {language!r}. It has {', '.join(self.languages)}."
+                )
         if settings.beam is None and settings.temperature is None:
             settings = replace(settings, beam=DEFAULT_BEAM)
-        tokenize, detokenize = self._tokenizer(languages[0]).tokenize, self._tokenizer(languages[1]).detokenize
+        tokenize, detokenize = (
+            self._tokenizer(languages[0]).tokenize,
+            self._tokenizer(languages[1]).detokenize,
+        )
         for index, block in enumerate(in_blocks(enumerate(lines, 1), BLOCK_LINES)):
             parts = [self._split(self._bpe.encode(tokenize(line)), number) for number, line in block]
             sources = Sentences.from_lists([part for line in parts for part in line])

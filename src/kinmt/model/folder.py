@@ -25,7 +25,9 @@ def save_model(
     """`weights` replace the model's own, which training holds in lower precision."""
     tensors = model.state_dict() | (weights or {})
     # Not `save_file`, which makes the file unreadable to the rest of the user's group.
-    (folder / WEIGHTS_FILE).write_bytes(save({name: tensor.cpu().clone() for name, tensor in tensors.items()}))
+    (folder / WEIGHTS_FILE).write_bytes(
+        save({name: tensor.cpu().clone() for name, tensor in tensors.items()})
+    )
     config = {"format_version": FORMAT_VERSION, "shape": asdict(model.shape), "languages": model.languages}
     write_json(folder / CONFIG_FILE, config)
     copy_subwords(subwords, folder)

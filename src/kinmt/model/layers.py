@@ -40,6 +40,14 @@ def _join_heads(x: Tensor) -> Tensor:
     return x.transpose(1, 2).flatten(2)  # [batch, length, width]
 
 
+def _attend(queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor | None) -> Tensor:
+    if queries.is_cuda:
+        return F.scaled_dot_product_attention(queries, keys, values, attn_mask=mask)
+    # At sentence lengths, the CPU's fused kernel is up to eight times slower than this.
+    scores = (queries @ keys.mT).mul_(queries.shape[3] ** -0.5)
+    return (scores if mask is None else scores.add_(mask)).softmax(3) @ values
+
+
 class SelfAttention(nn.Module):
     def __init__(self, shape: Shape) -> None:
         super().__init__()
@@ -63,12 +71,13 @@ class SelfAttention(nn.Module):
         if cache is not None:
             cache[0, -1], cache[1, -1] = keys[:, 0], values[:, 0]
             keys, values = cache.transpose(1, 2)
-        attended = F.scaled_dot_product_attention(
+        elif mask is None:
+            mask = x.new_full((x.shape[1],) * 2, -torch.inf).triu_(1)
+        attended = _attend(
             _split_heads(queries, self.heads),
             _split_heads(keys, self.heads),
             _split_heads(values, self.heads),
-            attn_mask=mask,
-            is_causal=mask is None and cache is None,
+            mask,
         )
         return F.linear(_join_heads(attended), self.output)
 
@@ -89,9 +98,7 @@ class CrossAttention(nn.Module):
     def forward(self, x: Tensor, memory: Memory) -> Tensor:
         # A sentence's beams become its query positions, so they share one copy of the source.
         queries = F.linear(_norm(x), self.query).view(len(memory.keys), -1, x.shape[2])
-        attended = F.scaled_dot_product_attention(
-            _split_heads(queries, self.heads), memory.keys, memory.values, attn_mask=memory.mask
-        )
+        attended = _attend(_split_heads(queries, self.heads), *memory)
         return F.linear(_join_heads(attended), self.output).view_as(x)
 
 

@@ -30,8 +30,9 @@ class FusedCrossEntropy(torch.autograd.Function):
         for start in range(0, len(states), chunk):
             rows = slice(start, start + chunk)
             gradient = F.linear(states[rows], weight, bias).softmax(1)  # [chunk, units]
-            likelihood = gradient.gather(1, labels[rows, None])
-            gradient.scatter_(1, labels[rows, None], likelihood - 1)
+            right = (torch.arange(len(gradient), device=labels.device), labels[rows])
+            likelihood = gradient[right]
+            gradient[right] = likelihood - 1  # Not `scatter_`, which takes all of a bf16 matrix through fp32.
             torch.mm(gradient, weight, out=states_gradient[rows])
             weight_gradient.addmm_(gradient.T, states[rows])
             bias_gradient += gradient.sum(0)

@@ -25,7 +25,9 @@ def mask_spans(sentences: Sentences, vocabulary_size: int, random: np.random.Gen
     spans = np.rint(lengths / 2).astype(np.int64)
     last_starts = lengths - spans
     placement = random.random(len(clean))
-    starts = np.select([placement < 0.2, placement < 0.4], [1, last_starts], random.integers(1, last_starts + 1))
+    starts = np.select(
+        [placement < 0.2, placement < 0.4], [1, last_starts], random.integers(1, last_starts + 1)
+    )
 
     offsets = np.arange(clean.shape[1]) - starts[:, None]
     in_span = (offsets >= 0) & (offsets < spans[:, None])

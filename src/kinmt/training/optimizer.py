@@ -15,22 +15,31 @@ from kinmt.model.transformer import Transformer
 
 _MOMENTUM = 0.95
 _ADAM_BETAS = (0.9, 0.98)
-_NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)
-_NEWTON_SCHULZ_STEPS = 5
+# Each quintic is the minimax fit to 1 on the range that the one before leaves, starting from [0.008, 1].
+# Three do the work of Muon's usual five, which take two fifths of an update on a CPU.
+_NEWTON_SCHULZ = ((7.5738, -20.8914, 14.7576), (3.8673, -3.0527, 0.6267), (2.8312, -2.0437, 0.4327))
 
 
 def orthogonalize(matrices: Tensor) -> Tensor:
     """Bring the singular values of each of [count, rows, columns] near 1."""
     tall = matrices.shape[1] > matrices.shape[2]
     x = matrices.mT if tall else matrices
-    x = (x / torch.linalg.vector_norm(x, dim=(1, 2), keepdim=True).clamp_min(1e-12)).contiguous()
-    a, b, c = _NEWTON_SCHULZ
-    for _ in range(_NEWTON_SCHULZ_STEPS):
+    x = (x / _norms(x)).contiguous()
+    for step, (a, b, c) in enumerate(_NEWTON_SCHULZ):
         gram = x @ x.mT
+        if step == 0:
+            # A much tighter bound on the largest singular value than the norm of `x` itself.
+            bound = _norms(gram)
+            gram /= bound
+            x *= bound.rsqrt()
         polynomial = torch.baddbmm(gram, gram, gram, beta=b, alpha=c)
         polynomial.diagonal(dim1=1, dim2=2).add_(a)
         x = polynomial @ x
     return x.mT if tall else x
+
+
+def _norms(matrices: Tensor) -> Tensor:
+    return torch.linalg.vector_norm(matrices, dim=(1, 2), keepdim=True).clamp_min(1e-12)
 
 
 class Optimizer:
@@ -48,7 +57,8 @@ class Optimizer:
         self._clip_norm = clip_norm
         self._matrix_size = sum(matrix.numel() for matrix in matrices.values())
         self._stacks = [
-            (len(list(group)), *shape) for shape, group in groupby(matrix.shape for matrix in matrices.values())
+            (len(list(group)), *shape)
+            for shape, group in groupby(matrix.shape for matrix in matrices.values())
         ]
         self._gradient = torch.zeros_like(self._masters)
         self._gradients = list(self.by_name(self._gradient).values())

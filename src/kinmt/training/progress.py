@@ -33,7 +33,9 @@ class GenerationCounts:
         )
 
     def __str__(self) -> str:
-        return f"copy rate {self.copy_rate:.0%}, length ×{self.length_ratio:.2f}, {self.share_at_cap:.0%} at cap"
+        return (
+            f"copy rate {self.copy_rate:.0%}, length ×{self.length_ratio:.2f}, {self.share_at_cap:.0%} at cap"
+        )
 
 
 def copy_rate(sources: Sentences, outputs: Sentences) -> float:

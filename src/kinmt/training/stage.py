@@ -84,7 +84,9 @@ def build_trainer(
             model.add_units(language, unit_counts([corpus], language))
 
     dtype = compute_dtype(device, settings.precision)
-    optimizer = Optimizer(model.to(device), dtype, settings.optimizer.type == "muon", settings.optimizer.clip_norm)
+    optimizer = Optimizer(
+        model.to(device), dtype, settings.optimizer.type == "muon", settings.optimizer.clip_norm
+    )
     epoch_updates = epoch_tokens / _batch_tokens(settings)
     schedule = Schedule(settings, epoch_updates, budget)
     hyperparameters = _hyperparameters(settings, schedule, epoch_updates, isinstance(start, Path), seed)
@@ -113,7 +115,9 @@ def _build_tasks(settings: TrainingSettings, corpora: dict[str, Path], seed: int
     tasks: list[Task] = []
     for entry in settings.train:
         for route in entry.routes(list(sides[entry.corpus])):
-            task = Task(entry, route, sides[entry.corpus], settings, _batch_tokens(settings), (seed, len(tasks)))
+            task = Task(
+                entry, route, sides[entry.corpus], settings, _batch_tokens(settings), (seed, len(tasks))
+            )
             if task.left_out:
                 log.info("%s: %d lines of %s are too long or short", task.name, task.left_out, entry.corpus)
             tasks.append(task)

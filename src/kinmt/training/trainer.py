@@ -82,7 +82,9 @@ class Trainer:
                 save_checkpoint(checkpoint, self.state_dict())
                 save_cost = time.monotonic() - before
                 saved_seconds, saved_progress = schedule.seconds, schedule.progress
-        return self.optimizer.by_name(self.optimizer.masters if self._best_masters is None else self._best_masters)
+        return self.optimizer.by_name(
+            self.optimizer.masters if self._best_masters is None else self._best_masters
+        )
 
     def step(self) -> None:
         settings = self.hyperparameters
@@ -91,7 +93,9 @@ class Trainer:
         if settings.dropout:
             # Seeded by the update, so that there is no random state to save.
             torch.manual_seed(settings.seed * 1_000_003 + self.schedule.updates)
-        loss, cross_entropy, tokens = batch_loss(self.model, batch, settings.dropout, settings.label_smoothing)
+        loss, cross_entropy, tokens = batch_loss(
+            self.model, batch, settings.dropout, settings.label_smoothing
+        )
         factor = self.schedule.rate_factor()
         updated = self.optimizer.step(loss, settings.rate * factor, settings.embedding_rate * factor)
         self.schedule.updates += 1
@@ -111,7 +115,9 @@ class Trainer:
         """Tasks take turns in proportion to their weights."""
         weights = np.array([self.schedule.weight(task.settings.weight) for task in self.tasks])
         if not weights.any():
-            raise KinmtError(f"Every task has weight 0 at update {self.schedule.updates}. Raise one `weight`.")
+            raise KinmtError(
+                f"Every task has weight 0 at update {self.schedule.updates}. Raise one `weight`."
+            )
         self._credit += weights / weights.sum()
         chosen = int(np.where(weights > 0, self._credit, -np.inf).argmax())
         self._credit[chosen] -= 1
