@@ -4,8 +4,10 @@ They stay plain dataclasses, so that training needs no validation library. `reci
 with pydantic, which reads the class's config and each field's metadata.
 """
 
-from dataclasses import MISSING, field
-from typing import Any, ClassVar
+from dataclasses import MISSING, field, fields
+from typing import Any, ClassVar, TypeVar
+
+T = TypeVar("T")
 
 
 class Settings:
@@ -15,3 +17,8 @@ class Settings:
 def setting(default: Any = MISSING, **rules: Any) -> Any:
     """A field with bounds (`gt`, `ge`, `lt`, `le`, `min_length`, `pattern`) or another key (`alias`)."""
     return field(default=default, metadata=rules)
+
+
+def narrow(settings: Any, base: type[T]) -> T:
+    """Only the part of `settings` that its base class defines."""
+    return base(**{entry.name: getattr(settings, entry.name) for entry in fields(base)})  # type: ignore[arg-type]

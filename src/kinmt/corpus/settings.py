@@ -1,6 +1,7 @@
 """Where text comes from, and which lines are kept."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 from kinmt.settings import Settings, setting
 
@@ -20,9 +21,13 @@ class File(Settings):
 
 @dataclass(frozen=True)
 class Generate(Settings):
-    languages: tuple[str, ...] = setting(min_length=1, max_length=2)
+    languages: tuple[Literal["en", "qaa", "qab", "qac"], ...] = setting(min_length=1, max_length=2)
     lines: int = setting(ge=1)
     family: int = setting(1, ge=0)
+
+    def __post_init__(self) -> None:
+        if len(set(self.languages)) < len(self.languages):
+            raise ValueError("name each language once")
 
 
 @dataclass(frozen=True)

@@ -34,12 +34,12 @@ def back_translate(
 
 
 def translate_test_set(out: Path, test_set: Path, model: Path, settings: SearchSettings, seed: int) -> None:
-    """Both directions, each into a file named by its target language."""
+    """Both directions, each into a file such as `dsb-de.txt`."""
     rows = Rows(test_set)
     first, second = rows.languages
     translator = _translator(model, (first, second))
     for source, target in ((first, second), (second, first)):
-        with (out / f"{target}.txt").open("w", encoding="utf-8", newline="\n") as stream:
+        with (out / f"{source}-{target}.txt").open("w", encoding="utf-8", newline="\n") as stream:
             for line in translator.stream(rows.side(source), (source, target), settings, seed):
                 stream.write(line + "\n")
 

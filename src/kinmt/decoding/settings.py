@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from kinmt.errors import KinmtError
 from kinmt.settings import Settings, setting
 
 MAX_BEAM = 50
@@ -17,11 +18,11 @@ class SearchSettings(Settings):
 
     def __post_init__(self) -> None:
         if self.beam is not None and not 1 <= self.beam <= MAX_BEAM:
-            raise ValueError(f"`beam` must be from 1 to {MAX_BEAM}")
+            raise KinmtError(f"`beam` must be from 1 to {MAX_BEAM}")
         if self.temperature is not None and not self.temperature > 0:
-            raise ValueError("`temperature` must be above 0")
+            raise KinmtError("`temperature` must be above 0")
         if self.temperature is not None and self.beam not in (None, 1):
-            raise ValueError("sampling uses no beam, so give `temperature` or `beam`")
+            raise KinmtError("sampling uses no beam, so give `temperature` or `beam`")
 
 
 @dataclass(frozen=True)

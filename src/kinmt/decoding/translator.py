@@ -61,7 +61,12 @@ class Translator:
         return list(self.stream(lines, (source, target), settings, seed))
 
     def stream(
-        self, lines: Iterable[str], languages: tuple[str, str], settings: SearchSettings, seed: int
+        self,
+        lines: Iterable[str],
+        languages: tuple[str, str],
+        settings: SearchSettings,
+        seed: int,
+        block_lines: int = BLOCK_LINES,
     ) -> Iterator[str]:
         """Translate block by block. Block n is sampled with `seed` + n."""
         for language in languages:
@@ -75,7 +80,7 @@ class Translator:
             self._tokenizer(languages[0]).tokenize,
             self._tokenizer(languages[1]).detokenize,
         )
-        for index, block in enumerate(in_blocks(enumerate(lines, 1), BLOCK_LINES)):
+        for index, block in enumerate(in_blocks(enumerate(lines, 1), block_lines)):
             parts = [self._split(self._bpe.encode(tokenize(line)), number) for number, line in block]
             sources = Sentences.from_lists([part for line in parts for part in line])
             outputs = search(self.model, sources, languages, settings, seed=seed + index)

@@ -38,5 +38,5 @@ class ModelSettings(Settings):
             encoder_layers=self.encoder_layers or (6 if large else 3),
             decoder_layers=self.decoder_layers or (3 if large else 2),
             heads=self.heads or (width // 64 if width % 64 == 0 and width >= 256 else 4),
-            feed_forward=self.feed_forward or 4 * width,
+            feed_forward=self.feed_forward or (4 if large else 2) * width,
         )

@@ -22,7 +22,7 @@ log = logging.getLogger(__name__)
 
 CHECKPOINT_FILE = "checkpoint.safetensors"
 RECORD_FILE = "training.json"
-_BATCH_TOKENS = {"cpu": 2_000, "cuda": 16_000}
+_BATCH_TOKENS = {"cpu": 1_500, "cuda": 16_000}
 # For the layers' matrices, and for the embeddings and other parameters.
 _RATES = {"muon": (1e-3, 1e-2), "adam": (5e-4, 5e-4)}
 _CONTINUED_RATE_SHARE = 0.5

@@ -1,0 +1,6 @@
+# Lets a bare `snakemake TARGET` work. Options on the command line override these.
+cores: all
+# The exact scheduler starts a solver for each round, which takes longer than most jobs here.
+scheduler: greedy
+# Safe, because a job's output appears whole or not at all.
+rerun-incomplete: true

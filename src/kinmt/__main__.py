@@ -1,0 +1,5 @@
+import sys
+
+from kinmt.cli import main
+
+sys.exit(main())

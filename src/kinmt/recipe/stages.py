@@ -1,0 +1,158 @@
+"""The jobs that make each stage's model."""
+
+from typing import Any
+
+from kinmt.errors import KinmtError
+from kinmt.recipe.corpora import CorpusPlanner, look_up
+from kinmt.recipe.jobs import Job
+from kinmt.recipe.schema import Recipe, Stage
+from kinmt.recipe.validation import choices
+from kinmt.settings import narrow
+from kinmt.training.settings import Direction, Route, TaskSettings, TrainingSettings
+from kinmt.transfer.settings import TransferSettings
+
+
+class StagePlanner:
+    def __init__(self, recipe: Recipe, prefix: str = "") -> None:
+        """`prefix` starts the names that users see for this variant's stages."""
+        self._recipe = recipe
+        self._prefix = prefix
+        self._models: dict[str, Job] = {}
+        self._trained_languages: dict[str | None, set[str]] = {None: set()}
+        self.corpora = CorpusPlanner(recipe, self.model)
+        self.dictionaries: dict[str, Job] = {}
+
+    def model(self, name: str) -> Job:
+        if name not in self._models:
+            stage = self._recipe.stages[name]
+            with self.corpora.resolving(f"stages.{name}"):
+                parent = None
+                if stage.parent is not None:
+                    look_up(self._recipe.stages, stage.parent, "stage", f"stages.{name}.from")
+                    parent = self.model(stage.parent)
+                self._trained_languages[name] = set(self._trained_languages[stage.parent])
+                if stage.transfer:
+                    self._models[name] = self._transfer(name, stage.transfer, parent)
+                else:
+                    self._models[name] = self._train(name, stage, parent)
+        return self._models[name]
+
+    def _train(self, name: str, stage: Stage, parent: Job | None) -> Job:
+        routes = [
+            route
+            for index, task in enumerate(stage.train)
+            for route in self._routes(task, f"stages.{name}.train.{index}")
+        ]
+        directions = {(route.source, route.target) for route in routes}
+        self._trained_languages[name] |= {language for route in routes for language in vars(route).values()}
+        dev = self._dev_sets(stage, directions, f"stages.{name}.validate")
+        if stage.stop.patience and not dev:
+            raise KinmtError(
+                f"stages.{name}.stop.patience: no dev set has a direction that this stage trains. "
+                "Add one, name one in `validate.dev`, or stop by `updates`."
+            )
+        arguments = {
+            "settings": narrow(stage, TrainingSettings),
+            "corpora": {task.corpus: self.corpora.encoded(task.corpus) for task in stage.train},
+            "dev": dev,
+            "subwords": self.corpora.subwords,
+            "languages": sorted(self.corpora.subword_languages | self._trained_languages[name]),
+            "start": parent or self._recipe.model,
+            "seed": self._recipe.seed,
+            "budget": self._recipe.budget,
+        }
+        return Job("train", f"train {self._prefix}{name}", arguments)
+
+    def _routes(self, task: TaskSettings, key: str) -> list[Route]:
+        sides = self.corpora.languages(task.corpus, f"{key}.corpus")
+        if task.needs_pairs and len(sides) != 2:
+            raise KinmtError(
+                f"{key}: {task.objective} needs a parallel corpus, but {task.corpus} has only {sides[0]}. "
+                "Use mass, ae or bt."
+            )
+        if task.into not in (None, *sides):
+            raise KinmtError(
+                f"{key}.into: {task.corpus} has no {task.into}. {choices(str(task.into), sides)}"
+            )
+        known = {language for name in self._recipe.corpora for language in self.corpora.languages(name, key)}
+        if task.via not in (None, *known):
+            raise KinmtError(f"{key}.via: no corpus has {task.via}. {choices(str(task.via), sorted(known))}")
+        if not (routes := task.routes(sides)):
+            raise KinmtError(f"{key}.via: {task.via} is a side of {task.corpus}. Name another language.")
+        return routes
+
+    def _dev_sets(self, stage: Stage, trained: set[Direction], key: str) -> list[dict[str, Any]]:
+        """The named dev sets, or else those with a direction that the stage trains."""
+        named, into = stage.validate.dev, stage.validate.into
+        chosen = []
+        for name in sorted(set(self._recipe.dev if named is None else named)):
+            first, second = look_up(self._recipe.dev, name, "dev set", f"{key}.dev").languages
+            for direction in ((first, second), (second, first)):
+                if (named is not None or direction in trained) and into in (None, direction[1]):
+                    chosen.append({"name": name, "direction": direction, **self.corpora.dev_set(name)})
+        if into is not None and not chosen:
+            raise KinmtError(f"{key}.into: no dev set here has {into}. Name one in `validate.dev`.")
+        return chosen
+
+    def _transfer(self, name: str, transfer: TransferSettings, parent: Job | None) -> Job:
+        key = f"stages.{name}.transfer"
+        trained = self._trained_languages[name]
+        if transfer.kin not in trained:
+            raise KinmtError(
+                f"{key}.from: no earlier stage trains {transfer.kin}. {choices(transfer.kin, sorted(trained))}"
+            )
+        names = sorted(set(transfer.corpora or self.corpora.original_corpora))
+        sides = {name: self.corpora.languages(name, f"{key}.corpora") for name in names}
+        subwords = self.corpora.subwords
+
+        def text_in(language: str, setting: str) -> list[Job]:
+            if found := [self.corpora.encoded(name) for name in names if language in sides[name]]:
+                return found
+            known = sorted({language for languages in sides.values() for language in languages})
+            raise KinmtError(f"{key}.{setting}: no corpus has {language}. {choices(language, known)}")
+
+        def vectors(language: str, setting: str) -> Job:
+            arguments = {
+                "corpora": text_in(language, setting),
+                "language": language,
+                "subwords": subwords,
+                "settings": transfer.vectors,
+            }
+            return Job("word_vectors", f"learn {language} vectors", arguments)
+
+        pair = f"{transfer.into} to {transfer.kin}"
+        spaces = {"new": vectors(transfer.into, "into"), "kin": vectors(transfer.kin, "from")}
+        mapped = Job(
+            "map_vectors", f"map {pair}", spaces | {"settings": transfer.mapping, "seed": self._recipe.seed}
+        )
+
+        others = transfer.skip_frequent_in
+        if others is None:
+            partners = {
+                language
+                for languages in sides.values()
+                if transfer.kin in languages
+                for language in languages
+            }
+            others = tuple(partners - {transfer.kin, transfer.into})
+        texts = {language: text_in(language, "skip_frequent_in") for language in others}
+        skipped = Job(
+            "frequent_units",
+            "find frequent units",
+            {"corpora": texts, "subwords": subwords, "max_frequency": transfer.max_frequency},
+        )
+        self.dictionaries[name] = Job(
+            "build_dictionary",
+            f"match {pair}",
+            {"vectors": mapped, "skipped": skipped, "method": transfer.dictionary},
+        )
+        trained.add(transfer.into)
+        arguments = {
+            "model": parent,
+            "dictionary": self.dictionaries[name],
+            "kin": transfer.kin,
+            "into": transfer.into,
+            "corpora": text_in(transfer.into, "into"),
+            "protect_shared": transfer.protect_shared,
+        }
+        return Job("copy_embeddings", f"transfer {self._prefix}{name}", arguments)

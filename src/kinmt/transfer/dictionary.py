@@ -1,0 +1,85 @@
+"""A partner in the kin language for each unit of the new language, as a table that people can read."""
+
+import logging
+import unicodedata
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from rapidfuzz.distance import Levenshtein
+
+from kinmt.files import read_json, read_table, write_json, write_table
+from kinmt.text.encoded import unit_counts
+from kinmt.text.vocabulary import Vocabulary
+from kinmt.transfer.settings import Method
+from kinmt.transfer.vectors import KIN_FILE, NEW_FILE, Vectors
+
+log = logging.getLogger(__name__)
+
+DICTIONARY_FILE = "dictionary.tsv"
+_FREQUENT_FILE = "frequent.json"
+_CANDIDATES = {"levenshtein": 10, "simple": 1}
+_BLOCK_ROWS = 512
+# Unicode has no decomposition for a letter with a stroke.
+_STROKED = str.maketrans("łŁđĐøØħĦŧŦı", "lLdDoOhHtTi")
+
+
+class Entry(NamedTuple):
+    unit: str
+    partner: str
+    cosine: float
+    edit_distance: int
+
+
+def fold(piece: str) -> str:
+    """Without accents. Letters of other scripts stay, or all their words would be equally close."""
+    letters = unicodedata.normalize("NFKD", piece).translate(_STROKED)
+    return "".join([letter for letter in letters if not unicodedata.combining(letter)])
+
+
+def frequent_units(out: Path, corpora: dict[str, list[Path]], subwords: Path, max_frequency: float) -> None:
+    """The units that make up more than `max_frequency` of the text of any of these languages."""
+    pieces = Vocabulary.load(subwords).pieces()
+    frequent = np.zeros(len(pieces), bool)
+    for language, folders in corpora.items():
+        counts = unit_counts(folders, language)
+        frequent |= counts > max_frequency * counts.sum()
+    write_json(out / _FREQUENT_FILE, [pieces[index] for index in np.flatnonzero(frequent)])
+
+
+def build_dictionary(out: Path, vectors: Path, skipped: Path, method: Method) -> None:
+    new, kin = Vectors.load(vectors / NEW_FILE), Vectors.load(vectors / KIN_FILE)
+    frequent = set(read_json(skipped / _FREQUENT_FILE))
+    entries = [entry for entry in match(new, kin, method) if entry.unit not in frequent]
+    write_table(out / DICTIONARY_FILE, Entry._fields, [entry._asdict() for entry in entries])
+    log.info(
+        "%d units have a partner, %d of them themselves; %d are skipped as frequent in another language",
+        len(entries),
+        sum(entry.unit == entry.partner for entry in entries),
+        len(new.pieces) - len(entries),
+    )
+
+
+def match(new: Vectors, kin: Vectors, method: Method) -> Iterator[Entry]:
+    """Of the nearest units by cosine, the one that is spelt most alike. A tie goes to the nearer."""
+    count = min(_CANDIDATES[method], len(kin.pieces))
+    folded = [fold(piece) for piece in kin.pieces]
+    rows, others = _unit_length(new.rows), _unit_length(kin.rows)
+    for start in range(0, len(rows), _BLOCK_ROWS):
+        block = slice(start, start + _BLOCK_ROWS)
+        for piece, cosines in zip(new.pieces[block], rows[block] @ others.T, strict=True):
+            spelling = fold(piece)
+            distance, _, best = min(
+                (Levenshtein.distance(spelling, folded[index]), -cosines[index], index)
+                for index in np.argpartition(-cosines, count - 1)[:count]
+            )
+            yield Entry(piece, kin.pieces[best], round(float(cosines[best]), 3), distance)
+
+
+def read_partners(folder: Path) -> dict[str, str]:
+    return {row["unit"]: row["partner"] for row in read_table(folder / DICTIONARY_FILE)}
+
+
+def _unit_length(rows: np.ndarray) -> np.ndarray:
+    return rows / np.linalg.norm(rows, axis=1, keepdims=True).clip(1e-12)

@@ -1,0 +1,27 @@
+"""From cleaned rows to memory-mapped ids."""
+
+
+# Split one shard into words.
+use rule job as tokenize with:
+    output:
+        outputs_of("tokenize"),
+
+
+# Learn one vocabulary on an equal sample of each language.
+use rule job as learn_subwords with:
+    output:
+        outputs_of("learn_subwords"),
+    resources:
+        mem_mb=2000,
+
+
+# Turn one shard into ids.
+use rule job as encode with:
+    output:
+        outputs_of("encode"),
+
+
+# Join the encoded shards.
+use rule job as join_encoded with:
+    output:
+        outputs_of("join_encoded"),
