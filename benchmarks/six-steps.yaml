@@ -1,0 +1,91 @@
+# The six steps of Edman et al. (2021) with a small model. docs/results.md has its table and its data.
+#
+#   kinmt run benchmarks/six-steps.yaml --config data=FOLDER
+
+corpora:
+  cs-de: {files: {cs: train.cs-de.cs.gz, de: train.cs-de.de.gz}}
+  hsb-de: {files: {hsb: train.hsb-de.hsb.gz, de: train.hsb-de.de.gz}}
+  cs-text: {files: {cs: mono.cs.gz}}
+  de-text: {files: {de: mono.de.gz}}
+  hsb-text: {files: {hsb: mono.hsb.gz}}
+  dsb-text: {files: {dsb: mono.dsb.gz}}
+  dsb-bt: {translate: {corpus: dsb-text, into: de, with: 4-online}}
+
+dev:
+  cs-de: {files: {cs: dev.cs-de.cs.gz, de: dev.cs-de.de.gz}}
+  hsb-de: {files: {hsb: dev.hsb-de.hsb.gz, de: dev.hsb-de.de.gz}}
+  dsb-de: {files: {dsb: dev.dsb-de.dsb.gz, de: dev.dsb-de.de.gz}}
+
+test:
+  cs-de: {files: {cs: test.cs-de.cs.gz, de: test.cs-de.de.gz}}
+  hsb-de: {files: {hsb: test.hsb-de.hsb.gz, de: test.hsb-de.de.gz}}
+  dsb-de: {files: {dsb: test.dsb-de.dsb.gz, de: test.dsb-de.de.gz}}
+
+text:
+  normalize_punctuation: true
+  moses_rules: {hsb: cs, dsb: cs}
+  subwords: {type: bpe, size: 6000}
+
+model: {width: 128, encoder_layers: 3, decoder_layers: 2}
+training: {batch_tokens: 1000, validate: {lines: 600}}
+decoding: {beam: 1} # Greedy, as in the paper's code.
+
+stages:
+  1-czech:
+    train:
+      - {objective: mt, corpus: cs-de, weight: 3}
+      - {objective: mass, corpus: cs-text}
+      - {objective: mass, corpus: de-text}
+    validate: {dev: [cs-de], into: de}
+    stop: {updates: 1200}
+    test: [cs-de]
+
+  2-upper-sorbian:
+    from: 1-czech
+    train:
+      - {objective: mt, corpus: hsb-de, weight: 10}
+      - {objective: mass, corpus: hsb-text}
+      - {objective: mass, corpus: de-text}
+    optimizer: {rate: 0.001}
+    validate: {dev: [hsb-de], into: de}
+    stop: {updates: 8000}
+    test: [hsb-de, dsb-de]
+
+  3-transfer:
+    from: 2-upper-sorbian
+    transfer: {from: hsb, into: dsb}
+    test: [hsb-de, dsb-de]
+
+  4-online: &online
+    from: 3-transfer
+    train:
+      - {objective: ae, corpus: de-text, weight: &fading {progress: {0: 0.5, 0.3: 0.1, 1: 0}}}
+      - {objective: ae, corpus: dsb-text, weight: *fading}
+      - {objective: ae, corpus: hsb-text, weight: *fading}
+      - {objective: bt, corpus: de-text, via: dsb}
+      - {objective: bt, corpus: dsb-text, via: de, weight: 4}
+      - {objective: bt, corpus: dsb-text, via: hsb}
+      - {objective: bt, corpus: hsb-text, via: dsb, weight: 0.5}
+      - {objective: xbt, corpus: hsb-de, via: dsb, into: de, weight: 4}
+      - {objective: xbt, corpus: hsb-de, via: dsb, into: hsb, weight: 0.5}
+    validate: {dev: [dsb-de], into: de}
+    stop: {updates: 2500}
+    test: [dsb-de]
+
+  5-offline:
+    from: 4-online
+    train:
+      - {objective: mt, corpus: dsb-bt, into: dsb, weight: 8} # Towards the real side only.
+      - {objective: mt, corpus: hsb-de, weight: 3}
+      - {objective: mass, corpus: de-text, weight: 0.5}
+      - {objective: mass, corpus: dsb-text}
+      - {objective: mass, corpus: hsb-text, weight: 0.5}
+    validate: {dev: [dsb-de], into: dsb}
+    stop: {updates: 1500}
+    test: [dsb-de]
+
+  6-online:
+    <<: *online
+    from: 5-offline
+    validate: {dev: [dsb-de]}
+    stop: {updates: 2000}
