@@ -48,7 +48,7 @@ stages:
   # 3. Give each qac unit the embedding of its qab partner. See results/dictionaries/transferred.tsv.
   transferred:
     from: kin
-    transfer: {from: qab, into: qac}
+    transfer: {from: qab, into: qac, vectors: {dimension: 32, window: 3}}
 
   # 4. Denoising, online back-translation, and back-translation across the parallel text.
   online: &online

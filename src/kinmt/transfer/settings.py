@@ -11,7 +11,7 @@ Method = Literal["levenshtein", "simple"]
 @dataclass(frozen=True)
 class VectorSettings(Settings):
     dimension: int = setting(64, ge=2, le=2048)
-    epochs: int = setting(5, ge=1)
+    epochs: int | None = setting(None, ge=1)
     window: int = setting(5, ge=1)
     negatives: int = setting(5, ge=1)
     min_count: int = setting(5, ge=1)

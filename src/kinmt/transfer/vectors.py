@@ -16,6 +16,11 @@ NEW_FILE, KIN_FILE = "new.vec", "kin.vec"
 # Subword units have few distinct character n-grams, so fastText's two million rows would lie unused.
 _NGRAM_ROWS = 200_000
 _FEWEST_UNITS = 10
+# fastText thins out units above this share of the text. In a small text that is nearly all of them,
+# so the share is raised until it means at least this many occurrences.
+_THINNED_SHARE, _THINNED_COUNT = 1e-4, 150
+_DEFAULT_EPOCHS = (5, 50)
+_FEWEST_TOKENS_SEEN = 1_500_000
 
 
 class Vectors(NamedTuple):
@@ -54,7 +59,8 @@ def word_vectors(
     import fasttext
 
     vocabulary = Vocabulary.load(subwords)
-    if np.count_nonzero(unit_counts(corpora, language) >= settings.min_count) < _FEWEST_UNITS:
+    counts = unit_counts(corpora, language)
+    if np.count_nonzero(counts >= settings.min_count) < _FEWEST_UNITS:
         raise KinmtError(
             f"Fewer than {_FEWEST_UNITS} units occur {settings.min_count} times in the {language} text. "
             "Add text, or lower `transfer.vectors.min_count`."
@@ -65,7 +71,8 @@ def word_vectors(
         str(text),
         model="skipgram",
         dim=settings.dimension,
-        epoch=settings.epochs,
+        epoch=settings.epochs or int(np.clip(_FEWEST_TOKENS_SEEN / counts.sum(), *_DEFAULT_EPOCHS)),
+        t=max(_THINNED_SHARE, _THINNED_COUNT / counts.sum()),
         ws=settings.window,
         neg=settings.negatives,
         minCount=settings.min_count,
