@@ -6,9 +6,9 @@
 corpora:
   # With real data, write {files: {en: train.en.gz, qab: train.qab.gz}}. A file can also be a URL.
   en-qaa: {generate: {languages: [en, qaa], lines: 6000}}
-  en-qab: {generate: {languages: [en, qab], lines: 12000}}
-  en-text: {generate: {languages: [en], lines: 8000}}
-  qac-text: {generate: {languages: [qac], lines: 10000}}
+  en-qab: {generate: {languages: [en, qab], lines: 20000}}
+  en-text: {generate: {languages: [en], lines: 10000}}
+  qac-text: {generate: {languages: [qac], lines: 20000}}
   # Offline back-translation: qac-text, paired with what the stage `online` makes of it.
   qac-bt: {translate: {corpus: qac-text, into: en, with: online}}
 
@@ -23,11 +23,11 @@ test:
 # Pieces that each corpus is cut into, to be processed side by side. Results do not depend on it.
 shards: 1
 
-text: {tokenizer: moses, subwords: {type: bpe, size: 1500}}
+text: {tokenizer: moses, subwords: {type: bpe, size: 3000}}
 model: {width: 64, encoder_layers: 2, decoder_layers: 2}
 
 # Shared by the stages that train. A stage can override any of it.
-training: {batch_tokens: 600, dropout: 0, optimizer: {rate: 0.003, embedding_rate: 0.02}}
+training: {batch_tokens: 600, dropout: 0, optimizer: {rate: 0.0005}}
 
 stages:
   # 1. Pretrain on the distant relative. mt runs both ways, and mass on each side, unless `into` names one.
@@ -35,15 +35,17 @@ stages:
     train:
       - {objective: mt, corpus: en-qaa, weight: 2}
       - {objective: mass, corpus: en-qaa}
-    stop: {updates: 250}
+    optimizer: &from-scratch {rate: 0.003, embedding_rate: 0.02}
+    stop: {updates: 200}
 
   # 2. Go on with the close relative.
   kin:
     from: distant
     train:
-      - {objective: mt, corpus: en-qab, weight: 4}
+      - {objective: mt, corpus: en-qab, weight: 8}
       - {objective: mass, corpus: en-qab}
-    stop: {updates: 700}
+    optimizer: *from-scratch
+    stop: {updates: 1200}
 
   # 3. Give each qac unit the embedding of its qab partner. See results/dictionaries/transferred.tsv.
   transferred:
@@ -58,7 +60,8 @@ stages:
       - {objective: bt, corpus: qac-text, via: en}
       - {objective: bt, corpus: en-text, via: qac}
       - {objective: xbt, corpus: en-qab, via: qac, into: en}
-    stop: {updates: 300}
+      - {objective: mt, corpus: en-qab}
+    stop: {updates: 400}
 
   # 5. Train on the back-translated text, towards its real side only.
   offline:
@@ -73,7 +76,7 @@ stages:
   final:
     <<: *online
     from: offline
-    stop: {updates: 200}
+    stop: {updates: 300}
 
 # Variants change settings by their dotted path, and share every stage that they leave alone:
 #
