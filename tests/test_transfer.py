@@ -1,0 +1,129 @@
+import numpy as np
+import pytest
+import torch
+from helpers import UNITS, generated, logits, random_model, random_sentences
+
+from kinmt import KinmtError
+from kinmt.corpus.toy.languages import family
+from kinmt.files import read_table
+from kinmt.transfer.dictionary import fold, match
+from kinmt.transfer.embeddings import transfer
+from kinmt.transfer.mapping import map_spaces
+from kinmt.transfer.settings import MappingSettings
+from kinmt.transfer.vectors import Vectors
+
+SOURCE, TARGET = random_sentences([5, 9]).padded(), random_sentences([6, 6], seed=1).padded()
+COUNTS = np.ones(UNITS, int)
+LANGUAGES = ("hsb", "dsb")
+
+
+def partners(new, kin, method):
+    return {entry.unit: entry.partner for entry in match(new, kin, method)}
+
+
+def test_t1_after_transfer_both_languages_give_equal_logits():
+    model = random_model()
+    transfer(model, {10: 20}, COUNTS, LANGUAGES)
+    for kin, new in [(("de", "hsb"), ("de", "dsb")), (("hsb", "de"), ("dsb", "de"))]:
+        assert torch.equal(logits(model, SOURCE, TARGET, kin), logits(model, SOURCE, TARGET, new))
+
+
+def test_t2_a_units_logit_equals_its_partners():
+    model = random_model()
+    transfer(model, {10: 20}, COUNTS, LANGUAGES)
+    scores = logits(model, SOURCE, TARGET, ("de", "dsb"))
+    torch.testing.assert_close(scores[..., 10], scores[..., 20])
+
+
+def test_of_units_with_one_partner_the_most_frequent_wins():
+    model, counts = random_model(), COUNTS.copy()
+    counts[11] = 50
+    transfer(model, {10: 20, 11: 20}, counts, LANGUAGES)
+    assert model.output_bias[10] < model.output_bias[11] == model.output_bias[20]
+
+
+@pytest.mark.parametrize("protect", [False, True])
+def test_t6_units_that_the_kin_uses_are_counted_and_can_be_protected(protect, caplog):
+    model = random_model()
+    model.add_units("hsb", np.arange(UNITS) != 10)
+    source, target = [[1, 11, 12, 1]], [[1, 30, 31]]
+    before = logits(model, source, target, ("hsb", "de"))[..., 30:]
+    with caplog.at_level("INFO", "kinmt"):
+        transfer(model, {10: 20, 11: 21}, COUNTS, LANGUAGES, protect)
+    assert torch.equal(logits(model, source, target, ("hsb", "de"))[..., 30:], before) == protect
+    assert torch.equal(model.embedding[10], model.embedding[20])
+    assert "1 that hsb also uses" in caplog.text
+
+
+def test_t7_copies_do_not_chain():
+    model = random_model()
+    before = model.embedding.detach().clone()
+    transfer(model, {10: 11, 11: 10}, COUNTS, LANGUAGES)
+    assert torch.equal(model.embedding[[10, 11]], before[[11, 10]])
+
+
+@pytest.mark.parametrize("method", ["simple", "levenshtein"])
+def test_t3_scaling_a_vector_changes_nothing(method):
+    random = np.random.default_rng(0)
+    new, kin = (Vectors([f"{name}{n}" for n in range(40)], random.normal(size=(40, 8))) for name in "ab")
+    before = partners(new, kin, method)
+    kin.rows[7] *= 100
+    assert partners(new, kin, method) == before
+
+
+def test_levenshtein_takes_the_likest_spelling_of_the_ten_nearest():
+    angles = np.arange(1, 12) / 10
+    kin = Vectors(["x", "hłowy", "hlowu", *"abcdefg", "głowa"], np.stack([np.cos(angles), np.sin(angles)], 1))
+    new = Vectors(["głowa"], np.array([[1.0, 0]]))
+    assert partners(new, kin, "simple") == {"głowa": "x"}
+    assert partners(new, kin, "levenshtein") == {"głowa": "hłowy"}
+
+
+def test_t8_folding_covers_letters_with_a_stroke():
+    assert fold("łźŁ@@") == "lzL@@"
+
+
+@pytest.mark.parametrize("words, dimension", [(300, 16), (12, 32)])
+def test_t10_a_rotated_space_is_recovered_even_with_fewer_words_than_dimensions(words, dimension):
+    random = np.random.default_rng(0)
+    rows = random.normal(size=(words, dimension)).astype(np.float32)
+    rotation = np.linalg.qr(random.normal(size=(dimension, dimension)))[0].astype(np.float32)
+    shared = max(12, words // 10)
+    first, second = ([str(n) if n < shared else f"{name}{n}" for n in range(words)] for name in "ab")
+    x, z = map_spaces(Vectors(first, rows), Vectors(second, rows @ rotation), MappingSettings(), seed=1)
+    assert x.isfinite().all() and z.isfinite().all()
+    found = partners(Vectors(first, x.numpy()), Vectors(second, z.numpy()), "simple")
+    assert list(found.values()) == second
+
+
+def test_malformed_vectors_name_their_line(project):
+    with pytest.raises(KinmtError, match=r"a\.vec, line 3"):
+        Vectors.load(project.write("a.vec", "2 2\nx 1 2\ny 1\n"))
+
+
+def test_t9_the_dictionary_pairs_real_units_rightly_and_skips_the_hubs(project):
+    recipe = {
+        "corpora": {"pairs": generated("en", "qab", lines=5000), "text": generated("qac", lines=5000)},
+        "shards": 1,
+        "text": {"subwords": {"size": 2500}},
+        "stages": {
+            "kin": {"train": [{"objective": "mt", "corpus": "pairs"}]},
+            "moved": {
+                "from": "kin",
+                "transfer": {
+                    "from": "qab",
+                    "into": "qac",
+                    "vectors": {"dimension": 24, "window": 3, "epochs": 15},
+                },
+            },
+        },
+    }
+    found = {
+        row["unit"]: row["partner"] for row in read_table(project.build(recipe, "dictionaries/moved.tsv"))
+    }
+    assert not {"</s>", "<pad>", "<unk>", "<mask>"} & {*found, *found.values()}
+    assert not {".", "Anna"} & set(found)
+    qab, qac = family(1)["qab"], family(1)["qac"]
+    truth = {qac.word(meaning): qab.word(meaning) for meaning in qab.roots if qac.word(meaning) in found}
+    changed = [word for word in truth if truth[word] != word]
+    assert len(changed) > 8 and np.mean([found[word] == truth[word] for word in changed]) > 0.7

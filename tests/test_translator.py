@@ -1,0 +1,84 @@
+"""A trained model, from Python and from the command line."""
+
+import shutil
+
+import pytest
+from helpers import TOY_RECIPE, toy_lines
+
+from kinmt import KinmtError, Translator
+from kinmt.corpus.rows import Rows, Shard, join_rows, write_rows
+from kinmt.decoding import corpora
+from kinmt.decoding.settings import SearchSettings
+
+LINES = toy_lines("en", 24, seed=5)
+INTO_QAB = {"source": "en", "target": "qab"}
+
+
+@pytest.fixture(scope="module")
+def translator(toy_model):
+    return Translator(toy_model, precision="fp32")
+
+
+def test_each_target_language_gets_its_own_words(translator):
+    words = {language: set(" ".join(toy_lines(language, 3000)).split()) for language in ("qaa", "qab")}
+    for target, other in (("qaa", "qab"), ("qab", "qaa")):
+        output = " ".join(translator.translate(LINES, source="en", target=target)).split()
+        assert sum(word in words[target] for word in output) > 3 * sum(
+            word in words[other] for word in output
+        )
+
+
+@pytest.mark.parametrize("block_lines", [1, 5, 100])
+def test_empty_lines_stay_in_place_at_any_batch_size(translator, block_lines):
+    lines = [line if index % 3 else " " * (index % 2) for index, line in enumerate(LINES)]
+    output = list(translator.stream(lines, ("en", "qab"), SearchSettings(), 1, block_lines))
+    assert [bool(line) for line in output] == [bool(line.strip()) for line in lines]
+    assert list(filter(None, output)) == translator.translate(filter(str.strip, lines), **INTO_QAB)
+
+
+@pytest.mark.parametrize(
+    "long_line", [" ".join(LINES * 3), "! ? " * 1500, "a" * 2000], ids=["text", "marks", "word"]
+)
+def test_an_over_long_line_is_split_with_a_warning(translator, long_line, caplog):
+    first, middle, last = translator.translate([LINES[0], long_line, LINES[1]], beam=1, **INTO_QAB)
+    assert middle and [first, last] == translator.translate(LINES[:2], beam=1, **INTO_QAB)
+    assert "line 2 has more than" in caplog.text
+
+
+def test_wrong_arguments_say_what_is_right(translator):
+    with pytest.raises(KinmtError, match="no language 'fr'. It has en, qaa, qab"):
+        translator.translate([], source="en", target="fr")
+    with pytest.raises(KinmtError, match="list of lines"):
+        translator.translate("A dog walks.", **INTO_QAB)
+
+
+def test_the_command_gives_the_tables_translations_from_a_copied_model(toy, project):
+    shutil.copytree(toy.results / "models" / "best", project.folder / "my model")
+    sources = list(Rows(toy.build(TOY_RECIPE, "generate test.en-qab")).side("en"))
+    stdin = ("\ufeff" + "\r\n".join(sources)).encode()
+    done = project.kinmt("translate", "my model", "--from", "en", "--to", "qab", stdin=stdin)
+    assert done.stdout == (toy.results / "translations" / "base" / "en-qab.en-qab.txt").read_text()
+
+
+def test_a_wrong_model_folder_is_one_line_of_error(project):
+    done = project.kinmt("translate", "nowhere", "--from", "en", "--to", "qab")
+    assert done.returncode == 1
+    assert (
+        done.stderr.startswith("kinmt: nowhere is not a whole model folder") and done.stderr.count("\n") == 1
+    )
+
+
+def test_twelve_back_translated_shards_join_in_order(toy_model, tmp_path, monkeypatch):
+    monkeypatch.setattr(corpora, "BLOCK_LINES", 2)
+    write_rows(tmp_path, ["en"], [[line] for line in LINES])
+    shards = [tmp_path / str(index) for index in range(12)]
+    for index, shard in enumerate(shards):
+        shard.mkdir()
+        corpora.back_translate(
+            shard, tmp_path, toy_model, ("en", "qab"), SearchSettings(), 1, Shard(index, 12)
+        )
+    join_rows(tmp_path, shards)
+    assert list(Rows(tmp_path).side("en")) == LINES
+    translator = Translator(toy_model)
+    pairs = [translator.translate(LINES[start : start + 2], beam=1, **INTO_QAB) for start in range(0, 24, 2)]
+    assert list(Rows(tmp_path).side("qab")) == [line for pair in pairs for line in pair]
