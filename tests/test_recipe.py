@@ -3,6 +3,7 @@
 import re
 import subprocess
 import sys
+from functools import cache
 
 import pytest
 from helpers import ROOT, labelled
@@ -116,6 +117,7 @@ def test_shard_ten_comes_after_shard_nine(project):
 
 
 def test_parallel_text_of_the_new_language_only_validates_tests_and_filters(project):
+    @cache
     def files_behind(job):
         arguments = {key: value for key, value in job.arguments.items() if key not in ("dev", "held_out")}
         parents = Job(job.rule, job.label, arguments).inputs
@@ -133,7 +135,7 @@ def test_parallel_text_of_the_new_language_only_validates_tests_and_filters(proj
 
 
 def test_planning_imports_no_torch():
-    program = "import sys, pathlib, kinmt.recipe.plan as p; p.Plan(pathlib.Path('config.yaml')); print(*sys.modules)"
+    program = "from kinmt.recipe.plan import *; Plan(Path('config.yaml')); import sys; print(*sys.modules)"
     done = subprocess.run(
         [sys.executable, "-c", program], cwd=ROOT, capture_output=True, text=True, check=True
     )

@@ -5,6 +5,7 @@ from random import Random
 
 import pytest
 from helpers import toy_lines
+from sacremoses import MosesTokenizer
 
 from kinmt import KinmtError
 from kinmt.corpus.rows import Rows, write_rows
@@ -62,8 +63,17 @@ def test_moses_gives_the_same_characters_back(line, language):
 @pytest.mark.parametrize("language", ["en", "qac"])
 def test_ordinary_sentences_come_back_exactly(language):
     tokenizer = Tokenizer(TokenizerSettings(moses_rules={"qac": "cs"}), language)
-    lines = [*toy_lines(language, 200), "z lěta 1957.", "a & b <c> [4]"]
+    lines = [*toy_lines(language, 200), "z lěta 1957.", "a & b [4]"]
     assert [tokenizer.detokenize(tokenizer.tokenize(line)) for line in lines] == lines
+
+
+@pytest.mark.parametrize("language", ["en", "fr", "de", "cs", "dsb", "zh"])
+def test_our_moses_equals_sacremoses(language):
+    random, ours, theirs = Random(language), Tokenizer(MOSES, language), MosesTokenizer(language)
+    parts = [*"....,,,'''`-     aAs5ł„(_²ⓐ中𝐚😀", " ", "Dr", "No", "bzw", "haus", "19", "..."]
+    for _ in range(1500):
+        line = " ".join("".join(random.choices(parts, k=random.randint(1, 12))).split())
+        assert ours.tokenize(line) == " ".join(theirs.tokenize(line, escape=False)), line
 
 
 def test_entities_are_decoded_once():

@@ -62,6 +62,7 @@ def interrupt(monkeypatch, project, settings, update):
         step(self)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(trainer, "_SAVE_EVERY_SHARE", 0)
         patch.setattr(trainer, "_MAX_SHARE_OF_TIME_SAVING", 1e9)
         patch.setattr(Trainer, "step", step_or_stop)
         project.build(settings, "train base")

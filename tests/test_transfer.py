@@ -83,13 +83,12 @@ def test_t8_folding_covers_letters_with_a_stroke():
     assert fold("łźŁ@@") == "lzL@@"
 
 
-@pytest.mark.parametrize("words, dimension", [(300, 16), (12, 32)])
-def test_t10_a_rotated_space_is_recovered_even_with_fewer_words_than_dimensions(words, dimension):
+@pytest.mark.parametrize("rank", [32, 12])
+def test_t10_a_rotated_space_is_recovered_even_if_whitening_is_singular(rank):
     random = np.random.default_rng(0)
-    rows = random.normal(size=(words, dimension)).astype(np.float32)
-    rotation = np.linalg.qr(random.normal(size=(dimension, dimension)))[0].astype(np.float32)
-    shared = max(12, words // 10)
-    first, second = ([str(n) if n < shared else f"{name}{n}" for n in range(words)] for name in "ab")
+    rows = (random.normal(size=(300, 32)) * (np.arange(32) < rank)).astype(np.float32)
+    rotation = np.linalg.qr(random.normal(size=(32, 32)))[0].astype(np.float32)
+    first, second = ([str(n) if n < 60 else f"{name}{n}" for n in range(300)] for name in "ab")
     x, z = map_spaces(Vectors(first, rows), Vectors(second, rows @ rotation), MappingSettings(), seed=1)
     assert x.isfinite().all() and z.isfinite().all()
     found = partners(Vectors(first, x.numpy()), Vectors(second, z.numpy()), "simple")
@@ -103,7 +102,7 @@ def test_malformed_vectors_name_their_line(project):
 
 def test_t9_the_dictionary_pairs_real_units_rightly_and_skips_the_hubs(project):
     recipe = {
-        "corpora": {"pairs": generated("en", "qab", lines=5000), "text": generated("qac", lines=5000)},
+        "corpora": {"pairs": generated("en", "qab", lines=12_000), "text": generated("qac", lines=12_000)},
         "shards": 1,
         "text": {"subwords": {"size": 2500}},
         "stages": {
@@ -113,7 +112,7 @@ def test_t9_the_dictionary_pairs_real_units_rightly_and_skips_the_hubs(project):
                 "transfer": {
                     "from": "qab",
                     "into": "qac",
-                    "vectors": {"dimension": 24, "window": 3, "epochs": 15},
+                    "vectors": {"dimension": 24, "window": 3, "epochs": 8},
                 },
             },
         },

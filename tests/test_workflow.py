@@ -110,7 +110,7 @@ def test_a_bad_corpus_ends_the_run_with_its_cause(tmp_path):
     project.write("train.qab", "one line")
     done = project.kinmt("run", "recipe.yaml")
     assert done.returncode == 1 and "Traceback" not in done.stderr
-    assert "train.qab has 1 lines" in "".join(done.stderr.splitlines()[-3:])
+    assert "train.qab has 1 lines" in "".join(done.stderr.splitlines()[-6:])
 
 
 def test_killed_training_goes_on_from_its_checkpoint(tmp_path):

@@ -4,3 +4,5 @@ cores: all
 scheduler: greedy
 # Safe, because a job's output appears whole or not at all.
 rerun-incomplete: true
+# Reasons list every keyed path, and bury the progress lines.
+quiet: [host, reason]

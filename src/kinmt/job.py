@@ -1,5 +1,6 @@
 """Runs one job of a plan: `python -m kinmt.job DESCRIPTION THREADS LOG`. Every rule's command is this."""
 
+import gc
 import inspect
 import logging
 import os
@@ -74,7 +75,10 @@ def main(description_file: str, threads: str, log_file: str) -> int:
 
     description = read_json(Path(description_file))
     label = description["label"]
-    handlers = [logging.StreamHandler(), logging.FileHandler(log_file, encoding="utf-8")]
+    handlers: list[logging.Handler] = [
+        logging.StreamHandler(),
+        logging.FileHandler(log_file, encoding="utf-8"),
+    ]
     logging.basicConfig(handlers=handlers, format=f"[{label.replace('%', '%%')}] %(message)s")
     log.setLevel(logging.INFO)
     try:
@@ -92,4 +96,8 @@ def main(description_file: str, threads: str, log_file: str) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main(*sys.argv[1:]))
+    # Looking for cycles among torch's objects as they load, and freeing them at exit, take half a second.
+    gc.set_threshold(200_000)
+    status = main(*sys.argv[1:])
+    logging.shutdown()
+    os._exit(status)

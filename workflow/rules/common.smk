@@ -1,4 +1,4 @@
-"""Plans the recipe, and defines what all rules share. Each rule adds its own outputs and resources."""
+# Plans the recipe, and defines what all rules share. Each rule adds its own outputs and resources.
 
 import os
 import re
@@ -42,6 +42,9 @@ rule job:
         outputs_of(None),
     log:
         f"{plan.results}/logs/{{path}}.log",
+    threads: 1
+    resources:
+        mem_mb=1000,
     params:
         fingerprint=lambda wildcards: plan.fingerprint(wildcards.path),
         # Snakemake reruns nothing for a change in a parameter that takes `output` or `threads`.
@@ -49,9 +52,6 @@ rule job:
         description=lambda wildcards, output: plan.description_file(wildcards.path),
         python=lambda wildcards, output: PYTHON,
         threads=real_threads,
-    threads: 1
-    resources:
-        mem_mb=1000,
     message:
         "{params.label}"
     shell:

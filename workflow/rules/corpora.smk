@@ -1,4 +1,4 @@
-"""From files and URLs to cleaned rows."""
+# From files and URLs to cleaned rows.
 
 
 # Download one file and check its SHA-256.

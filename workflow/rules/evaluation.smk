@@ -1,4 +1,4 @@
-"""Scores, and the files that users open."""
+# Scores, and the files that users open.
 
 
 # Translate one test set both ways.

@@ -1,4 +1,4 @@
-"""From cleaned rows to memory-mapped ids."""
+# From cleaned rows to memory-mapped ids.
 
 
 # Split one shard into words.

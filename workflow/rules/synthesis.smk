@@ -1,4 +1,4 @@
-"""Corpora that a model makes."""
+# Corpora that a model makes.
 
 
 # Translate one shard of a corpus.

@@ -1,4 +1,4 @@
-"""Training."""
+# Training.
 
 
 # Train one stage, or resume it. On a CPU, more threads than these only wait for each other.

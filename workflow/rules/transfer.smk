@@ -1,4 +1,4 @@
-"""Vocabulary transfer from a kin language."""
+# Vocabulary transfer from a kin language.
 
 
 # Learn fastText vectors for one language's units, on one thread so that they repeat.

@@ -8,10 +8,9 @@ from array import array
 from collections import Counter
 from collections.abc import Iterator
 from hashlib import blake2b
-from itertools import compress
 from pathlib import Path
 
-from kinmt.corpus.rows import Row, Rows, Shard, write_rows
+from kinmt.corpus.rows import Row, Rows, Shard, in_blocks, join_rows, write_rows
 from kinmt.corpus.settings import CleanSettings
 from kinmt.errors import KinmtError
 
@@ -24,33 +23,52 @@ REASONS = ("empty", "too_short", "too_long", "ratio", "in_dev_or_test", "duplica
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u200b\u2060\ufeff]")
 _ENTITY = re.compile(r"&(?:amp|lt|gt|quot|apos|nbsp|#\d{1,7}|#[xX][0-9a-fA-F]{1,6});")
 _NOT_LETTER_OR_DIGIT = re.compile(r"[\W_]+")
+_NOT_ASCII_LETTER_OR_DIGIT = bytes(byte for byte in range(256) if not bytes([byte]).isalnum())
 # Bounds a line that has few spaces, such as a data URL.
 _MAX_CHARACTERS_PER_WORD = 40
 
 
 def normalize(line: str) -> str:
     """Composed accents, single spaces and nothing invisible. Doing it twice changes nothing more."""
+    if line.isprintable() and "  " not in line:
+        return unicodedata.normalize("NFC", line.strip())
     return " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", line)).split())
 
 
 def decode_entities(line: str) -> str:
-    return _ENTITY.sub(lambda entity: html.unescape(entity[0]), line)
+    return _ENTITY.sub(lambda entity: html.unescape(entity[0]), line) if "&" in line else line
 
 
-def fingerprint(line: str) -> str:
-    """What two lines share if they differ only in case, spacing and punctuation."""
-    return _NOT_LETTER_OR_DIGIT.sub("", decode_entities(line).lower()) or line
+class HeldOut:
+    """The sentences of the dev and test sets, ignoring case, spacing and punctuation."""
+
+    def __init__(self, folders: list[Path]) -> None:
+        lines = [normalize(side) for folder in folders for row in Rows(folder) for side in row]
+        self._fingerprints = {self._fingerprint(line) for line in lines}
+        self._outlines = {self._outline(line) for line in lines}
+
+    def __contains__(self, line: str) -> bool:
+        return self._outline(line) in self._outlines and self._fingerprint(line) in self._fingerprints
+
+    @staticmethod
+    def _fingerprint(line: str) -> str:
+        return _NOT_LETTER_OR_DIGIT.sub("", decode_entities(line).lower()) or line
+
+    @staticmethod
+    def _outline(line: str) -> bytes:
+        """The ASCII part of the fingerprint, which is far quicker to find."""
+        return decode_entities(line).lower().encode().translate(None, _NOT_ASCII_LETTER_OR_DIGIT)
 
 
 def clean(out: Path, corpus: Path, held_out: list[Path], settings: CleanSettings, shard: Shard) -> None:
     """Filter one shard. A row goes if any side is in a dev or test set, whatever its language."""
-    forbidden = {fingerprint(normalize(side)) for folder in held_out for row in Rows(folder) for side in row}
+    forbidden = HeldOut(held_out)
     rows = Rows(corpus)
     removed: Counter[str] = Counter()
 
     def kept() -> Iterator[Row]:
         for raw in rows.shard(shard):
-            row = [normalize(side) for side in raw]
+            row = list(map(normalize, raw))
             if reason := _reason_to_remove(row, settings, forbidden):
                 removed[reason] += 1
             else:
@@ -59,14 +77,16 @@ def clean(out: Path, corpus: Path, held_out: list[Path], settings: CleanSettings
     write_rows(out, rows.languages, kept(), removed)
 
 
-def _reason_to_remove(row: Row, settings: CleanSettings, forbidden: set[str]) -> str | None:
-    if not all(row):
+def _reason_to_remove(row: Row, settings: CleanSettings, forbidden: HeldOut) -> str | None:
+    first, last = row[0], row[-1]
+    if not (first and last):
         return "empty"
-    words = [side.count(" ") + 1 for side in row]
-    fewest, most = min(words), max(words)
-    if most > settings.max_words or max(map(len, row)) > settings.max_words * _MAX_CHARACTERS_PER_WORD:
+    fewest, most = first.count(" ") + 1, last.count(" ") + 1
+    if fewest > most:
+        fewest, most = most, fewest
+    if most > settings.max_words or max(len(first), len(last)) > settings.max_words * _MAX_CHARACTERS_PER_WORD:
         return "too_long"
-    if not forbidden.isdisjoint(map(fingerprint, row)):
+    if first in forbidden or (last is not first and last in forbidden):
         return "in_dev_or_test"
     if fewest < settings.min_words:
         return "too_short"
@@ -79,12 +99,9 @@ def deduplicate(out: Path, shards: list[Path], enabled: bool) -> None:
     """Join cleaned shards, keeping the first of equal rows, and report what cleaning removed."""
     parts = [Rows(shard) for shard in shards]
     removed = sum((Counter(part.removed) for part in parts), Counter[str]())
-    rows: Iterator[Row] = (row for part in parts for row in part)
-    if enabled:
-        is_first = _first_occurrences(parts)
-        removed += Counter(duplicate=is_first.count(0))
-        rows = compress(rows, is_first)
-    write_rows(out, parts[0].languages, rows, removed)
+    is_first = _first_occurrences(parts) if enabled else None
+    removed += Counter(duplicate=is_first.count(0) if is_first else 0)
+    join_rows(out, shards, is_first, removed)
 
     kept = Rows(out).lines
     counts = ", ".join(f"{reason} {removed[reason]:,}" for reason in REASONS if removed[reason])
@@ -100,9 +117,8 @@ def _first_occurrences(parts: list[Rows]) -> bytes:
 
     hashes = array("Q")
     for part in parts:
-        with part.path.open("rb") as stream:
-            for line in stream:
-                hashes.frombytes(blake2b(line, digest_size=8).digest())
+        for block in in_blocks(part.stored_lines(), 10_000):
+            hashes.frombytes(b"".join([blake2b(line, digest_size=8).digest() for line in block]))
     is_first = np.zeros(len(hashes), np.uint8)
     is_first[np.unique(np.asarray(hashes), return_index=True)[1]] = 1
     return is_first.tobytes()

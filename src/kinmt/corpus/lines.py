@@ -8,6 +8,8 @@ import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from fnmatch import fnmatchcase
+from functools import partial
+from io import BufferedReader
 from itertools import zip_longest
 from pathlib import Path
 from typing import IO
@@ -17,13 +19,15 @@ from xopen import xopen
 from kinmt.errors import KinmtError
 
 MAX_LINE_BYTES = 1_000_000
+# The decompressors' own `readline` is Python code, and several times slower than a buffer's.
+_BUFFER_BYTES = 1 << 16
 _TAR_SUFFIXES = (".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz")
 _DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile)
 
 
 def decode_lines(stream: IO[bytes], name: str) -> Iterator[str]:
     """Composed lines without their ends. Only a line feed ends a line, so that sides stay paired."""
-    for number, raw in enumerate(iter(lambda: stream.readline(MAX_LINE_BYTES + 1), b""), 1):
+    for number, raw in enumerate(iter(partial(stream.readline, MAX_LINE_BYTES + 1), b""), 1):
         if number == 1 and not raw.endswith(b"\n") and raw.count(b"\r") > 1:
             raise KinmtError(f"{name}: lines end in a carriage return alone. Save it with LF or CRLF ends.")
         if len(raw) > MAX_LINE_BYTES:
@@ -34,7 +38,7 @@ def decode_lines(stream: IO[bytes], name: str) -> Iterator[str]:
             line = raw.decode().removeprefix("\ufeff").rstrip("\r\n")
         except UnicodeDecodeError:
             raise KinmtError(f"{name}, line {number}: not UTF-8. Save the file as UTF-8 text.") from None
-        if "\0" in line and number == 1:
+        if number == 1 and "\0" in line:
             raise KinmtError(f"{name}, line 1: holds NUL bytes, as UTF-16 does. Save the file as UTF-8 text.")
         yield unicodedata.normalize("NFC", line)
 
@@ -44,7 +48,7 @@ def read_lines(path: Path, member: str | None = None) -> Iterator[str]:
     name = f"{path} ({member})" if member else str(path)
     try:
         with _open(path, member) as stream:
-            yield from decode_lines(stream, name)
+            yield from decode_lines(BufferedReader(stream, _BUFFER_BYTES), name)  # type: ignore[type-var]
     except FileNotFoundError:
         raise KinmtError(f"{path}: no such file.") from None
     except _DAMAGE as error:
@@ -53,14 +57,15 @@ def read_lines(path: Path, member: str | None = None) -> Iterator[str]:
 
 def pair_lines(sides: Sequence[Iterable[str]], names: Sequence[str]) -> Iterator[tuple[str, ...]]:
     """Zip files line by line. Their lengths may differ only by blank lines at the end."""
-    counts = [0] * len(sides)
-    unequal = False
+    rows, missing, unequal = 0, [0] * len(sides), False
     for row in zip_longest(*sides):
-        counts = [count + (line is not None) for count, line in zip(counts, row, strict=True)]
+        rows += 1
         if None not in row:
             yield row
-        elif any(line and line.strip() for line in row):
-            unequal = True
+        else:
+            missing = [count + (line is None) for count, line in zip(missing, row, strict=True)]
+            unequal = unequal or any(line and line.strip() for line in row)
+    counts = [rows - count for count in missing]
     if unequal:
         sizes = " but ".join(f"{name} has {count:,} lines" for name, count in zip(names, counts, strict=True))
         raise KinmtError(f"{sizes}. Line n of one must belong to line n of the other.")

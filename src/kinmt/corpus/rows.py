@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, compress, islice, repeat
+from operator import itemgetter
 from pathlib import Path
 from typing import TypeVar
 
@@ -13,6 +14,7 @@ T = TypeVar("T")
 
 _TEXT = "text.tsv"
 _ABOUT = "about.json"
+_BLOCK_LINES = 500
 
 
 @dataclass(frozen=True)
@@ -37,32 +39,52 @@ class Rows:
     def __iter__(self) -> Iterator[Row]:
         return self.shard(Shard())
 
+    def stored_lines(self) -> Iterator[bytes]:
+        with self.path.open("rb") as stream:
+            yield from stream
+
     def shard(self, shard: Shard, block: int = 1) -> Iterator[Row]:
         with self.path.open("rb") as stream:
             for line in islice(stream, *shard.bounds(self.lines, block)):
                 yield line[:-1].decode().split("\t")
 
     def side(self, language: str) -> Iterator[str]:
-        column = self.languages.index(language)
-        return (row[column] for row in self)
+        return map(itemgetter(self.languages.index(language)), self)
 
 
 def write_rows(
     folder: Path, languages: Sequence[str], rows: Iterable[Row], removed: Mapping[str, int] | None = None
 ) -> None:
     """`removed` is read after `rows` is used up, so a filter may count into it as it goes."""
+
+    def stored(block: list[Row]) -> bytes:
+        text = "\n".join(map("\t".join, block))
+        if text.count("\t") != len(block) * (len(languages) - 1):
+            text = "\n".join(["\t".join([side.replace("\t", " ") for side in row]) for row in block])
+        return f"{text}\n".encode()
+
+    _store(folder, languages, map(stored, in_blocks(rows, _BLOCK_LINES)), removed)
+
+
+def join_rows(
+    out: Path, shards: list[Path], keep: bytes | None = None, removed: Mapping[str, int] | None = None
+) -> None:
+    """`keep` has a flag for each row."""
+    parts = [Rows(shard) for shard in shards]
+    lines = compress(chain.from_iterable(part.stored_lines() for part in parts), keep or repeat(1))
+    _store(out, parts[0].languages, map(b"".join, in_blocks(lines, _BLOCK_LINES)), removed)
+
+
+def _store(
+    folder: Path, languages: Sequence[str], blocks: Iterable[bytes], removed: Mapping[str, int] | None
+) -> None:
     lines = 0
-    with (folder / _TEXT).open("w", encoding="utf-8", newline="\n") as stream:
-        for row in rows:
-            stream.write("\t".join([side.replace("\t", " ") for side in row]) + "\n")
-            lines += 1
+    with (folder / _TEXT).open("wb") as stream:
+        for block in blocks:
+            stream.write(block)
+            lines += block.count(b"\n")
     counts = dict(sorted((removed or {}).items()))
     write_json(folder / _ABOUT, {"languages": list(languages), "lines": lines, "removed": counts})
-
-
-def join_rows(out: Path, shards: list[Path]) -> None:
-    parts = [Rows(shard) for shard in shards]
-    write_rows(out, parts[0].languages, (row for part in parts for row in part))
 
 
 def in_blocks(items: Iterable[T], size: int) -> Iterator[list[T]]:

@@ -93,7 +93,7 @@ def _vary(data: dict[str, Any], name: str, changes: Any) -> dict[str, Any]:
     return varied
 
 
-def _place(holder: Any, key: str, dotted: str) -> str | int:
+def _place(holder: Any, key: str, dotted: str) -> Any:
     if isinstance(holder, dict):
         return key
     if not isinstance(holder, list):

@@ -98,9 +98,8 @@ class StagePlanner:
         key = f"stages.{name}.transfer"
         trained = self._trained_languages[name]
         if transfer.kin not in trained:
-            raise KinmtError(
-                f"{key}.from: no earlier stage trains {transfer.kin}. {choices(transfer.kin, sorted(trained))}"
-            )
+            advice = choices(transfer.kin, sorted(trained))
+            raise KinmtError(f"{key}.from: no earlier stage trains {transfer.kin}. {advice}")
         names = sorted(set(transfer.corpora or self.corpora.original_corpora))
         sides = {name: self.corpora.languages(name, f"{key}.corpora") for name in names}
         subwords = self.corpora.subwords

@@ -1,5 +1,6 @@
 """Raw text to words, and back."""
 
+from operator import call
 from pathlib import Path
 
 from kinmt.corpus.clean import decode_entities, normalize
@@ -20,11 +21,13 @@ class Tokenizer:
             return
         import sacremoses
 
+        from kinmt.text.moses import Moses
+
         rules = settings.moses_rules.get(language, language)
         if settings.normalize_punctuation:
             self._punctuation = sacremoses.MosesPunctNormalizer(rules, pre_replace_unicode_punct=True)
         if settings.tokenizer == "moses":
-            self._splitter = sacremoses.MosesTokenizer(rules)
+            self._splitter = Moses(rules)
             self._joiner = sacremoses.MosesDetokenizer(
                 _GENERAL_RULES if rules in _FAULTY_DETOKENIZERS else rules
             )
@@ -32,9 +35,8 @@ class Tokenizer:
     def tokenize(self, line: str) -> str:
         line = normalize(decode_entities(line))
         if self._punctuation:
-            line = self._punctuation.normalize(line)
-        words = self._splitter.tokenize(line, escape=False) if self._splitter else line.split()
-        return " ".join(words)
+            line = " ".join(self._punctuation.normalize(line).split())
+        return self._splitter.tokenize(line) if self._splitter else line
 
     def detokenize(self, text: str) -> str:
         return self._joiner.detokenize(text.split(), unescape=False) if self._joiner else text
@@ -42,9 +44,5 @@ class Tokenizer:
 
 def tokenize(out: Path, corpus: Path, settings: TokenizerSettings, shard: Shard) -> None:
     rows = Rows(corpus)
-    tokenizers = [Tokenizer(settings, language) for language in rows.languages]
-    tokenized = (
-        [tokenizer.tokenize(side) for tokenizer, side in zip(tokenizers, row, strict=True)]
-        for row in rows.shard(shard)
-    )
-    write_rows(out, rows.languages, tokenized)
+    tokenizers = [Tokenizer(settings, language).tokenize for language in rows.languages]
+    write_rows(out, rows.languages, (list(map(call, tokenizers, row)) for row in rows.shard(shard)))

@@ -41,7 +41,7 @@ class FusedCrossEntropy(torch.autograd.Function):
         return -torch.cat(likelihoods).float().clamp_min(1e-37).log().mean()
 
     @staticmethod
-    def backward(ctx: Any, outer: Tensor) -> tuple[Tensor | None, ...]:  # type: ignore[override]
+    def backward(ctx: Any, outer: Tensor) -> tuple[Tensor | None, ...]:
         scale = outer / len(ctx.saved_tensors[0])
         return *(gradient * scale for gradient in ctx.saved_tensors), None
 

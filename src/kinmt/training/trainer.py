@@ -69,19 +69,20 @@ class Trainer:
             self.load_state_dict(load_checkpoint(checkpoint))
             log.info("resuming at update %d", schedule.updates)
         started = time.monotonic() - schedule.seconds
-        saved_seconds, saved_progress, save_cost = schedule.seconds, schedule.progress, 0.0
+        saved_seconds, save_cost = schedule.seconds, 0.0
         while schedule.progress < 1 and not self._out_of_patience():
             self.step()
             schedule.seconds = time.monotonic() - started
             if schedule.validations_due > self._validations_done or schedule.progress == 1:
                 self.validate()
             unsaved = schedule.seconds - saved_seconds
-            due = schedule.progress - saved_progress >= _SAVE_EVERY_SHARE or unsaved >= _SAVE_EVERY_SECONDS
+            whole_stage = schedule.seconds + (schedule.seconds_left() or 0)
+            due = unsaved >= min(_SAVE_EVERY_SHARE * whole_stage, _SAVE_EVERY_SECONDS)
             if due and unsaved * _MAX_SHARE_OF_TIME_SAVING >= save_cost:
                 before = time.monotonic()
                 save_checkpoint(checkpoint, self.state_dict())
                 save_cost = time.monotonic() - before
-                saved_seconds, saved_progress = schedule.seconds, schedule.progress
+                saved_seconds = schedule.seconds
         return self.optimizer.by_name(
             self.optimizer.masters if self._best_masters is None else self._best_masters
         )
