@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 
-.PHONY: run test lint
+.PHONY: run test lint bench
 
 run: $(VENV)/installed
 	$(BIN)/snakemake all
@@ -15,6 +15,10 @@ lint: $(VENV)/installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/snakefmt --check Snakefile workflow
+
+# make bench DATA=FOLDER [PARTS="training translation"]
+bench: $(VENV)/installed
+	$(BIN)/python -m benchmarks.speed "$(DATA)" $(PARTS)
 
 $(VENV)/installed: pyproject.toml envs/requirements.txt
 	$(PYTHON) -m venv $(VENV)

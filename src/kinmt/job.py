@@ -5,6 +5,7 @@ import inspect
 import logging
 import os
 import sys
+import time
 from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
@@ -13,20 +14,20 @@ from typing import Any
 from pydantic import validate_call
 
 from kinmt.errors import KinmtError
-from kinmt.files import atomic, digest, digest_json, link, read_json, remove, visible_files
-from kinmt.recipe.jobs import ERROR_SUFFIX, INPUT
+from kinmt.files import atomic, digest, digest_json, link, read_json, remove, visible_files, write_json
+from kinmt.recipe.jobs import ERROR_SUFFIX, INPUT, TIMES_SUFFIX
 from kinmt.recipe.rules import RULES, Rule
 
 log = logging.getLogger("kinmt")
 
 
-def run(description: dict[str, Any]) -> None:
+def run(description: dict[str, Any]) -> float | None:
+    """Return when the rule's own work began, or None if it was done before."""
     name, output = description["rule"], Path(description["output"])
     rule = RULES[name]
     arguments = _with_inputs(description["arguments"], str)
     if not rule.costly:
-        _call(rule, output, arguments)
-        return
+        return _call(rule, output, arguments)
 
     from filelock import FileLock
 
@@ -35,26 +36,31 @@ def run(description: dict[str, Any]) -> None:
     result, state = folder / "result", folder / "unfinished"
     # Two variants can differ in their keys and still do the same work.
     with FileLock(folder / "lock"):
+        started = None
         if result.exists():
             log.info("done before, from inputs with the same content")
         else:
-            _call(rule, result, arguments, state)
+            started = _call(rule, result, arguments, state)
         remove(state)
     with atomic(output) as partial:
         partial.mkdir()
         for file in visible_files(result):
             link(partial / file.name, file)
+    return started
 
 
-def _call(rule: Rule, output: Path, arguments: dict[str, Any], state: Path | None = None) -> None:
+def _call(rule: Rule, output: Path, arguments: dict[str, Any], state: Path | None = None) -> float:
     module, name = rule.function.split(":")
     function = getattr(import_module(f"kinmt.{module}"), name)
     if "state" in inspect.signature(function).parameters:
         arguments = arguments | {"state": state}
+    checked = validate_call(function)
+    started = time.time()
     with atomic(output) as partial:
         if rule.makes_folder:
             partial.mkdir()
-        validate_call(function)(partial, **arguments)
+        checked(partial, **arguments)
+    return started
 
 
 def _with_inputs(value: Any, convert: Callable[[str], str]) -> Any:
@@ -82,7 +88,8 @@ def main(description_file: str, threads: str, log_file: str) -> int:
     logging.basicConfig(handlers=handlers, format=f"[{label.replace('%', '%%')}] %(message)s")
     log.setLevel(logging.INFO)
     try:
-        run(description)
+        if started := run(description):
+            write_json(Path(description_file).with_suffix(TIMES_SUFFIX), [started, time.time()])
     except (KinmtError, OSError) as error:
         log.error("error: %s", error)
         Path(description_file).with_suffix(ERROR_SUFFIX).write_text(f"{label}: {error}", encoding="utf-8")

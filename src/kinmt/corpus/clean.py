@@ -84,7 +84,10 @@ def _reason_to_remove(row: Row, settings: CleanSettings, forbidden: HeldOut) -> 
     fewest, most = first.count(" ") + 1, last.count(" ") + 1
     if fewest > most:
         fewest, most = most, fewest
-    if most > settings.max_words or max(len(first), len(last)) > settings.max_words * _MAX_CHARACTERS_PER_WORD:
+    if (
+        most > settings.max_words
+        or max(len(first), len(last)) > settings.max_words * _MAX_CHARACTERS_PER_WORD
+    ):
         return "too_long"
     if first in forbidden or (last is not first and last in forbidden):
         return "in_dev_or_test"

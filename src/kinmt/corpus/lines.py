@@ -14,8 +14,6 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import IO
 
-from xopen import xopen
-
 from kinmt.errors import KinmtError
 
 MAX_LINE_BYTES = 1_000_000
@@ -88,6 +86,8 @@ def _open(path: Path, member: str | None) -> Iterator[IO[bytes]]:
     elif member is not None:
         raise KinmtError(f"{path} is not named as a zip or tar archive. Remove `member: {member}`.")
     else:
+        from xopen import xopen  # Here, so that training and decoding run without it.
+
         with xopen(path, "rb", threads=0) as stream:
             yield stream
 

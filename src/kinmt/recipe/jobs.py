@@ -11,8 +11,8 @@ from kinmt.files import digest_json
 from kinmt.recipe.rules import RULES
 
 INPUT = "$input"
-# A job that fails on the user's input leaves its message beside its description.
-ERROR_SUFFIX = ".error"
+# Beside its description, a job leaves the message that it failed with, or when its work began and ended.
+ERROR_SUFFIX, TIMES_SUFFIX = ".error", ".times"
 _KEY_LENGTH = 16
 
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from kinmt.files import atomic, digest_json, write_json
+from kinmt.files import atomic, digest_json, read_json, write_json
 from kinmt.recipe.corpora import look_up
-from kinmt.recipe.jobs import ERROR_SUFFIX, Job, Source
+from kinmt.recipe.jobs import ERROR_SUFFIX, TIMES_SUFFIX, Job, Source
 from kinmt.recipe.load import blaming, load_recipes
 from kinmt.recipe.schema import BEST_MODEL, COPY_STAGE, MAIN_VARIANT, Recipe
 from kinmt.recipe.stages import StagePlanner
@@ -127,3 +127,10 @@ class Plan:
         """The messages of the jobs that failed in this run."""
         files = [self.description_file(path).with_suffix(ERROR_SUFFIX) for path in self.jobs]
         return list(dict.fromkeys(file.read_text(encoding="utf-8") for file in files if file.exists()))
+
+    def times(self) -> dict[Job, tuple[float, float]]:
+        """When the work of each finished job began and ended, without starting Python and loading torch."""
+        files = {
+            job: self.description_file(path).with_suffix(TIMES_SUFFIX) for path, job in self.jobs.items()
+        }
+        return {job: tuple(read_json(file)) for job, file in files.items() if file.exists()}

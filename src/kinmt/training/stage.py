@@ -56,7 +56,9 @@ def train(
         "validations": trainer.history,
     }
     write_json(out / RECORD_FILE, record)
-    log.info("finished after %d updates and %.0f seconds", schedule.updates, schedule.seconds)
+    generating = sum(task.seconds_generating for task in trainer.tasks) / schedule.seconds
+    share = f", {generating:.0%} of them generating" if generating else ""
+    log.info("finished after %d updates and %.0f seconds%s", schedule.updates, schedule.seconds, share)
 
 
 def build_trainer(

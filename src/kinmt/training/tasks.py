@@ -1,5 +1,6 @@
 """A task is one objective in one direction: an endless stream of batches that can be resumed."""
 
+import time
 from typing import Any
 
 import numpy as np
@@ -42,6 +43,7 @@ class Task:
         if settings.objective == "xbt":
             self.name = f"xbt {route.reads}→{route.source}→{route.target}"
         self.generation = GenerationCounts()
+        self.seconds_generating = 0.0
         self._read, self._targets = sides[route.reads], sides[route.target]
         self._batch_tokens = batch_tokens
         self._seed = seed
@@ -87,12 +89,14 @@ class Task:
 
     def state_dict(self) -> dict[str, Any]:
         state: dict[str, Any] = {"window": self._window, "position": self._position}
+        state["seconds_generating"] = self.seconds_generating
         if self.settings.generates:
             state |= {"tokens": self._window_sources.tokens, "lengths": self._window_sources.lengths}
         return state
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         self._window, self._position = state["window"], state["position"]
+        self.seconds_generating = state["seconds_generating"]
         if self._window < 0:
             return
         if self.settings.generates:
@@ -115,6 +119,7 @@ class Task:
         self._batches = cut_batches(sources, self._window_targets, self._batch_tokens, random)
 
     def _generate(self, model: Transformer, originals: Sentences) -> Sentences:
+        start = time.monotonic()
         generated = search(
             model,
             originals,
@@ -124,4 +129,5 @@ class Task:
             seed=int(self._random(_SAMPLE, self._window).integers(2**62)),
         )
         self.generation = GenerationCounts.of(originals, generated, length_caps(originals, TIGHT_CAP))
+        self.seconds_generating += time.monotonic() - start
         return generated

@@ -87,7 +87,8 @@ class Trainer:
             self.optimizer.masters if self._best_masters is None else self._best_masters
         )
 
-    def step(self) -> None:
+    def step(self) -> int:
+        """One update. Returns its number of target tokens."""
         settings = self.hyperparameters
         task = self._next_task()
         batch = task.next_batch(self.model)
@@ -104,13 +105,14 @@ class Trainer:
             self._failed_updates = 0
             generation = task.generation if task.settings.generates else None
             self._progress.add(task.name, float(cross_entropy), tokens, generation)
-            return
+            return tokens
         self._failed_updates += 1
         log.warning("update %d (%s) is skipped: its loss is not finite", self.schedule.updates, task.name)
         if self._failed_updates >= MAX_FAILED_UPDATES:
             raise KinmtError(
                 f"The loss was not finite for {MAX_FAILED_UPDATES} updates in a row. Lower `optimizer.rate`."
             )
+        return 0
 
     def _next_task(self) -> Task:
         """Tasks take turns in proportion to their weights."""

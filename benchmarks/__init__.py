@@ -1,0 +1,1 @@
+"""Benchmarks. docs/speed.md says how to run them."""

@@ -1,0 +1,1 @@
+"""kinmt beside its peers, on a CPU."""

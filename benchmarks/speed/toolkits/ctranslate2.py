@@ -1,0 +1,50 @@
+"""Translates in float32 with the model that Marian trained."""
+
+from itertools import groupby
+
+import ctranslate2
+import numpy as np
+
+from benchmarks.speed.job import Job, Translate
+
+_BATCH_TOKENS = 4096
+
+
+def _convert(job: Job) -> None:
+    weights = dict(np.load(job.folder / "model.npz"))
+    # The converter expects one NUL after the settings, and Marian pads them with many.
+    weights["special:model.yml"] = np.append(np.trim_zeros(weights["special:model.yml"]), np.int8(0))
+    np.savez(job.folder / "trimmed.npz", **weights)
+    converter = ctranslate2.converters.MarianConverter(
+        str(job.folder / "trimmed.npz"), [str(job.folder / "vocabulary.yml")]
+    )
+    target_units = job.folder / "vmap.txt"
+    target_units.write_text("\t" + " ".join(job.units("target-units")) + "\n")
+    converter.convert(str(job.folder / "converted"), vmap=str(target_units))
+
+
+def translator(job: Job) -> Translate:
+    if not (job.folder / "converted").exists():
+        _convert(job)
+    decoder = ctranslate2.Translator(
+        str(job.folder / "converted"), compute_type="float32", intra_threads=job.threads
+    )
+    options = {"beam_size": job.beam, "use_vmap": True, "batch_type": "tokens"}
+    options["max_batch_size"] = _BATCH_TOKENS // job.beam
+
+    def translate(lines: list[str]) -> list[list[str]]:
+        sources = [line.split() for line in lines]
+        if not job.forced_length:
+            return [result.hypotheses[0] for result in decoder.translate_batch(sources, **options)]
+        # A length holds for a whole call, so sentences of like length share one.
+        outputs = []
+        for _, group in groupby(sorted(sources, key=len), lambda source: int(4 * np.log2(len(source)))):
+            batch = list(group)
+            length = round(np.mean(list(map(len, batch)))) + 1
+            results = decoder.translate_batch(
+                batch, min_decoding_length=length, max_decoding_length=length, **options
+            )
+            outputs += [result.hypotheses[0] for result in results]
+        return outputs
+
+    return translate

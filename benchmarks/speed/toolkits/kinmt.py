@@ -1,0 +1,42 @@
+import torch
+
+from benchmarks.speed.job import SOURCE, TARGET, Job, Translate
+from kinmt.decoding.search import search
+from kinmt.decoding.settings import GENEROUS_CAP, LengthCap, SearchSettings
+from kinmt.model.device import compute_dtype
+from kinmt.model.folder import load_model, save_model
+from kinmt.model.settings import ModelSettings
+from kinmt.text.sentences import Sentences
+from kinmt.text.vocabulary import END
+from kinmt.training.settings import StopSettings, TaskSettings, TrainingSettings
+from kinmt.training.stage import build_trainer
+
+
+def train(job: Job) -> None:
+    settings = TrainingSettings(
+        train=(TaskSettings("mt", "pairs", into=TARGET),),
+        stop=StopSettings(updates=job.updates, minutes=job.minutes),
+        batch_tokens=job.size.batch_tokens,
+        dropout=0,
+    )
+    shape, subwords = ModelSettings(**vars(job.size.shape)), job.data / "subwords"
+    trainer = build_trainer(
+        settings, {"pairs": job.data / "encoded"}, [], subwords, [SOURCE, TARGET], shape, 1
+    )
+    step = trainer.step
+    trainer.step = lambda: print("@", step(), flush=True)
+    save_model(job.folder, trainer.model, subwords, trainer.run(job.folder / "checkpoint"))
+
+
+def translator(job: Job) -> Translate:
+    model = load_model(job.folder).to(compute_dtype(torch.device("cpu")))
+    if job.forced_length:
+        model.output_bias.data[END] = -1000
+    cap = LengthCap(1, 1) if job.forced_length else GENEROUS_CAP
+
+    def translate(lines: list[str]) -> list[list[str]]:
+        sources = Sentences.from_lists([list(map(int, line.split())) for line in lines])
+        outputs = search(model, sources, (SOURCE, TARGET), SearchSettings(job.beam), cap)
+        return [list(map(str, ids)) for ids in outputs.to_lists()]
+
+    return translate
