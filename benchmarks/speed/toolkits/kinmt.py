@@ -1,10 +1,8 @@
-import torch
-
 from benchmarks.speed.job import SOURCE, TARGET, Job, Translate
 from kinmt.decoding.search import search
 from kinmt.decoding.settings import GENEROUS_CAP, LengthCap, SearchSettings
-from kinmt.model.device import compute_dtype
-from kinmt.model.folder import load_model, save_model
+from kinmt.decoding.stepper import OutputLayer
+from kinmt.model.folder import load_for_decoding, save_model
 from kinmt.model.settings import ModelSettings
 from kinmt.text.sentences import Sentences
 from kinmt.text.vocabulary import END
@@ -29,14 +27,15 @@ def train(job: Job) -> None:
 
 
 def translator(job: Job) -> Translate:
-    model = load_model(job.folder).to(compute_dtype(torch.device("cpu")))
+    model = load_for_decoding(job.folder)
     if job.forced_length:
         model.output_bias.data[END] = -1000
     cap = LengthCap(1, 1) if job.forced_length else GENEROUS_CAP
+    layer = OutputLayer(model, TARGET)
 
     def translate(lines: list[str]) -> list[list[str]]:
         sources = Sentences.from_lists([list(map(int, line.split())) for line in lines])
-        outputs = search(model, sources, (SOURCE, TARGET), SearchSettings(job.beam), cap)
+        outputs = search(model, sources, (SOURCE, TARGET), SearchSettings(job.beam), cap, layer=layer)
         return [list(map(str, ids)) for ids in outputs.to_lists()]
 
     return translate

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from kinmt.decoding.settings import GENEROUS_CAP, LengthCap, SearchSettings
-from kinmt.decoding.stepper import END_COLUMN, Stepper, top_columns
+from kinmt.decoding.stepper import END_COLUMN, OutputLayer, Stepper, top_columns
 from kinmt.model.settings import MAX_POSITIONS
 from kinmt.model.transformer import Transformer
 from kinmt.text.sentences import Sentences
@@ -15,7 +15,7 @@ from kinmt.text.vocabulary import END, PAD, RESERVED
 
 GREEDY = SearchSettings(beam=1)
 # Source tokens in a batch, times the beam.
-_BATCH_TOKENS = {"cpu": 8_000, "cuda": 100_000}
+_BATCH_TOKENS = {"cpu": 5_000, "cuda": 100_000}
 # Dropping finished sentences copies the cache, so it waits until this share has finished.
 _DROP_SHARE = 0.2
 _STEPS_BETWEEN_GPU_WAITS = 8
@@ -29,8 +29,13 @@ def search(
     settings: SearchSettings = GREEDY,
     cap: LengthCap = GENEROUS_CAP,
     seed: int = 0,
+    layer: OutputLayer | None = None,
 ) -> Sentences:
-    """Translate from and into `languages`, keeping the order. Only an empty source gives empty output."""
+    """Translate from and into `languages`, keeping the order. Only an empty source gives empty output.
+
+    A caller that searches often with one model can keep the target's output `layer`.
+    """
+    layer = layer or OutputLayer(model, languages[1])
     device = model.embedding.device
     beam = settings.beam or 1
     generator = torch.Generator(device).manual_seed(seed)
@@ -39,7 +44,7 @@ def search(
     for rows in _batches(sources.lengths, _BATCH_TOKENS[device.type] // beam):
         source = torch.from_numpy(sources.take(rows).padded()).to(device)
         steps = int(caps[rows].max()) + 1
-        stepper = Stepper(model, source, languages, steps, beam)
+        stepper = Stepper(model, source, languages[0], layer, steps, beam)
         batch_caps = torch.from_numpy(caps[rows]).to(device)
         output = source.new_full((len(rows), steps), PAD)
         if beam == 1:
@@ -84,7 +89,7 @@ def _follow_one_path(
         columns = (
             top_columns(logits, 1)[1] if temperature is None else _sample(logits, temperature, generator)
         )
-        tokens = stepper.units[columns[:, 0]].masked_fill_(done, END)
+        tokens = stepper.units(columns)[:, 0].masked_fill_(done, END)
         output[sentences, step] = tokens
         done = (tokens == END) | (caps <= step + 1)
         if (kept := _unfinished(done, step)) is not None:
@@ -129,7 +134,7 @@ def _follow_beams(stepper: Stepper, caps: Tensor, output: Tensor, beam: int, len
         done |= at_cap | (best >= scores[:, 0] / divisor)
 
         rows = first_rows[:, None] + choices // beam
-        tokens = stepper.units[columns.view(len(scores), -1).gather(1, choices)]
+        tokens = stepper.units(columns.view(len(scores), -1).gather(1, choices))
         if (kept := _unfinished(done, step)) is not None:
             if not len(kept):
                 return

@@ -6,68 +6,111 @@ from torch import Tensor
 
 from kinmt.model.layers import Memory
 from kinmt.model.transformer import Transformer
-from kinmt.text.vocabulary import END, RESERVED
+from kinmt.text.vocabulary import RESERVED
 
 END_COLUMN = 0
 _BLOCK = 64
+_FEW_SCORES = 20_000
+# One would do, but matrix kernels want aligned rows.
+_BIAS_COLUMNS = 8
+
+
+class OutputLayer:
+    """The model's output layer, cut down to one language's units. It holds copies, so training outdates it."""
+
+    def __init__(self, model: Transformer, language: str) -> None:
+        self.language = language
+        self.allowed = model.units_of(language)
+        self.units = self.allowed.nonzero()[:, 0]
+        self.weight = _weight_and_bias(model, self.units).T.contiguous()  # [width and bias, units]
+
+
+def _weight_and_bias(model: Transformer, units: Tensor) -> Tensor:
+    """With the bias as a further column, to be met by a 1, which saves a pass over the logits."""
+    weight = F.pad(F.embedding(units, model.embedding.detach()), (0, _BIAS_COLUMNS))
+    weight[..., model.shape.width] = model.output_bias.detach()[units]
+    return weight
 
 
 class Stepper:
-    """Holds the cache, and an output layer cut down to the units that this batch may produce.
+    """Holds the cache, and scores the units that each sentence may produce.
 
-    Those are the target language's units and then, for each sentence alone, the units of its source.
-    Logits are over these columns; `units` gives each column's id. Each sentence has `beam` rows.
+    Columns of logits are the target language's units and then the positions of the sentence's own source,
+    so that names can be copied. Each sentence has `beam` rows.
     """
 
     def __init__(
-        self, model: Transformer, source: Tensor, languages: tuple[str, str], steps: int, beam: int
+        self, model: Transformer, source: Tensor, language: str, output: OutputLayer, steps: int, beam: int
     ) -> None:
         self._model = model
-        self._language = languages[1]
-        self._memories = model.encode(source, languages[0])
-        shape = model.shape
-        # Steps come before rows, so memory for steps that are never reached is never touched.
-        self._cache = model.embedding.new_empty(
-            shape.decoder_layers, 2, steps, len(source) * beam, shape.width
+        self._output = output
+        self._memories = [
+            Memory(keys.contiguous(), values.contiguous(), mask)
+            for keys, values, mask in model.encode(source, language)
+        ]
+        # Steps come first, so memory for steps that are never reached is never touched.
+        cache_shape = (steps, model.shape.decoder_layers, 2, len(source) * beam, model.shape.width)
+        self._cache, self._spare = (
+            model.embedding.new_empty(cache_shape),
+            model.embedding.new_empty(cache_shape),
         )
         self._step = 0
 
-        allowed = model.units_of(self._language)
-        own = allowed.nonzero()[:, 0]
-        foreign = source[~allowed[source] & (source >= RESERVED)].unique()
-        self._own_columns = len(own)
-        filler = -(len(own) + len(foreign)) % _BLOCK
-        self.units = F.pad(torch.cat([own, foreign]), (0, filler), value=END)
-        self._weight, self._bias = model.embedding[self.units], model.output_bias[self.units]
-        in_source = (source[:, :, None] == foreign).any(1)
-        self._barred = F.pad(~in_source, (0, filler), value=True)[:, None]  # [sentences, 1, later columns]
+        self._source = source
+        self._source_weight = _weight_and_bias(model, source)  # [sentences, length, width and bias]
+        repeated = (source[:, :, None] == source[:, None]).tril_(-1).any(2)
+        barred = output.allowed[source] | (source < RESERVED) | repeated
+        self._barred = torch.zeros_like(source, dtype=self._cache.dtype).masked_fill_(barred, -torch.inf)[
+            :, None
+        ]
+        self._own = len(output.units)
+        columns = self._own + source.shape[1]
+        self._logits = self._cache.new_empty(len(source) * beam, columns + -columns % _BLOCK)
+        self._logits[:, columns:] = -torch.inf
 
     def advance(self, tokens: Tensor) -> Tensor:
         """Feed each row its latest token; return logits [rows, columns] for the next."""
         self._step += 1
-        cache = self._cache[:, :, : self._step]
-        states = self._model.decode(tokens[:, None], self._language, self._memories, cache=cache)
-        logits = F.linear(states[:, 0], self._weight, self._bias)
-        by_sentence = logits.view(len(self._barred), -1, len(self.units))
-        by_sentence[:, :, self._own_columns :].masked_fill_(self._barred, -torch.inf)
+        cache = self._cache[: self._step].movedim(0, 2)
+        states = self._model.decode(tokens[:, None], self._output.language, self._memories, cache=cache)
+        states = F.pad(states[:, 0], (0, _BIAS_COLUMNS), value=1)
+        logits = self._logits[: len(tokens)]
+        torch.mm(states, self._output.weight, out=logits[:, : self._own])
+        sentences, length = self._source.shape
+        copying = torch.baddbmm(
+            self._barred, states.view(sentences, -1, states.shape[1]), self._source_weight.mT
+        )
+        logits[:, self._own : self._own + length] = copying.view(-1, length)
         if self._step == 1:
             logits[:, END_COLUMN] = -torch.inf
         return logits
 
+    def units(self, columns: Tensor) -> Tensor:
+        """The ids that columns [sentences, any] stand for."""
+        copied = self._source.gather(1, (columns - self._own).clamp_(0, self._source.shape[1] - 1))
+        return torch.where(
+            columns < self._own, self._output.units.take(columns.clamp_max(self._own - 1)), copied
+        )
+
     def select(self, rows: Tensor, sentences: Tensor | None = None) -> None:
         """Go on with these rows. If whole sentences are dropped, `sentences` names those that stay."""
-        past = self._cache[:, :, : self._step].index_select(3, rows)
-        self._cache = self._cache[:, :, :, : len(rows)]
-        self._cache[:, :, : self._step] = past
+        shape = torch.Size([*self._cache.shape[:3], len(rows), self._cache.shape[4]])
+        selected = self._spare.view(-1)[: shape.numel()].view(shape)
+        torch.index_select(self._cache[: self._step], 3, rows, out=selected[: self._step])
+        self._cache, self._spare = selected, self._cache
         if sentences is not None:
             self._memories = [
                 Memory(*(part.index_select(0, sentences) for part in memory)) for memory in self._memories
             ]
-            self._barred = self._barred[sentences]
+            self._source, self._source_weight, self._barred = (
+                part.index_select(0, sentences) for part in (self._source, self._source_weight, self._barred)
+            )
 
 
 def top_columns(scores: Tensor, count: int) -> tuple[Tensor, Tensor]:
     """`topk` over a stepper's columns. Finding the best blocks first is several times faster on a CPU."""
+    if len(scores) * scores.shape[1] < _FEW_SCORES:
+        return scores.topk(count)
     blocks = scores.unflatten(1, (-1, _BLOCK))
     best_blocks = blocks.amax(2).topk(min(count, blocks.shape[1])).indices
     rows = torch.arange(len(scores), device=scores.device)[:, None]

@@ -4,16 +4,17 @@ import logging
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from itertools import islice
 from pathlib import Path
 
 from kinmt.corpus.rows import in_blocks
 from kinmt.decoding.search import search
 from kinmt.decoding.settings import DEFAULT_BEAM, SearchSettings
+from kinmt.decoding.stepper import OutputLayer
 from kinmt.errors import KinmtError
-from kinmt.model.device import Precision, best_device, compute_dtype
-from kinmt.model.folder import load_model
+from kinmt.model.device import Precision
+from kinmt.model.folder import load_for_decoding
 from kinmt.text.bpe import Bpe
 from kinmt.text.sentences import Sentences
 from kinmt.text.subwords import load_tokenizer_settings
@@ -33,11 +34,11 @@ class Translator:
 
     def __init__(self, model: str | os.PathLike[str], *, precision: Precision = "auto") -> None:
         folder = Path(model)
-        device = best_device()
-        self.model = load_model(folder).to(device, compute_dtype(device, precision))
+        self.model = load_for_decoding(folder, precision)
         self._bpe = Bpe.load(folder)
         settings = load_tokenizer_settings(folder)
         self._tokenizer = cache(lambda language: Tokenizer(settings, language))
+        self._output_layer = cache(partial(OutputLayer, self.model))
 
     @property
     def languages(self) -> list[str]:
@@ -80,10 +81,11 @@ class Translator:
             self._tokenizer(languages[0]).tokenize,
             self._tokenizer(languages[1]).detokenize,
         )
+        layer = self._output_layer(languages[1])
         for index, block in enumerate(in_blocks(enumerate(lines, 1), block_lines)):
             parts = [self._split(self._bpe.encode(tokenize(line)), number) for number, line in block]
             sources = Sentences.from_lists([part for line in parts for part in line])
-            outputs = search(self.model, sources, languages, settings, seed=seed + index)
+            outputs = search(self.model, sources, languages, settings, seed=seed + index, layer=layer)
             texts = map(self._bpe.vocabulary.decode, outputs.to_lists())
             for line_parts in parts:
                 yield detokenize(" ".join(islice(texts, len(line_parts))))

@@ -41,9 +41,11 @@ def _join_heads(x: Tensor) -> Tensor:
 
 
 def _attend(queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor | None) -> Tensor:
-    if queries.is_cuda:
+    # For one step, `bmm` on a CPU is slow with a single sentence, and with products of under 400 terms.
+    tiny_step = queries.shape[2] == 1 and (len(keys) == 1 or keys.shape[2] * keys.shape[3] < 400)
+    if queries.is_cuda or (tiny_step and queries.dtype == torch.float32):
         return F.scaled_dot_product_attention(queries, keys, values, attn_mask=mask)
-    # At sentence lengths, the CPU's fused kernel is up to eight times slower than this.
+    # Otherwise, the CPU's fused kernel is up to eight times slower than this.
     scores = (queries @ keys.mT).mul_(queries.shape[3] ** -0.5)
     return (scores if mask is None else scores.add_(mask)).softmax(3) @ values
 
