@@ -10,9 +10,9 @@ Method = Literal["levenshtein", "simple"]
 
 @dataclass(frozen=True)
 class VectorSettings(Settings):
-    dimension: int = setting(64, ge=2, le=2048)
+    dimension: int = setting(128, ge=2, le=2048)
     epochs: int | None = setting(None, ge=1)
-    window: int = setting(5, ge=1)
+    window: int = setting(2, ge=1)
     negatives: int = setting(5, ge=1)
     min_count: int = setting(5, ge=1)
 

@@ -19,7 +19,7 @@ _FEWEST_UNITS = 10
 # fastText thins out units above this share of the text. In a small text that is nearly all of them,
 # so the share is raised until it means at least this many occurrences.
 _THINNED_SHARE, _THINNED_COUNT = 1e-4, 150
-_DEFAULT_EPOCHS = (5, 50)
+_DEFAULT_EPOCHS = (3, 50)
 _FEWEST_TOKENS_SEEN = 1_500_000
 
 
