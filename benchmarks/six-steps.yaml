@@ -53,7 +53,7 @@ stages:
 
   3-transfer:
     from: 2-upper-sorbian
-    transfer: {from: hsb, into: dsb}
+    transfer: {from: hsb, into: dsb, dictionary: levenshtein}
     test: [hsb-de, dsb-de]
 
   4-online: &online

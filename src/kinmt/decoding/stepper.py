@@ -16,7 +16,7 @@ _BIAS_COLUMNS = 8
 
 
 class OutputLayer:
-    """The model's output layer, cut down to one language's units. It holds copies, so training outdates it."""
+    """The model's output layer, for one language's units. It holds copies, so training outdates it."""
 
     def __init__(self, model: Transformer, language: str) -> None:
         self.language = language

@@ -71,6 +71,9 @@ class Optimizer:
     def masters(self) -> Tensor:
         return self._masters
 
+    def set_masters(self, masters: Tensor) -> None:
+        self._working.copy_(self._masters.copy_(masters))
+
     def by_name(self, flat: Tensor) -> dict[str, Tensor]:
         """Views of an array that is laid out like `masters`."""
         parts = flat.split([parameter.numel() for parameter in self._parameters.values()])

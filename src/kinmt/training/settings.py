@@ -99,6 +99,7 @@ class ValidationSettings(Settings):
     into: str | None = None
     every: int | None = setting(None, ge=1)
     lines: int = setting(1000, ge=1)
+    blend: bool = True
 
 
 @dataclass(frozen=True)

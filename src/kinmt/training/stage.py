@@ -26,6 +26,8 @@ _BATCH_TOKENS = {"cpu": 1_500, "cuda": 16_000}
 # For the layers' matrices, and for the embeddings and other parameters.
 _RATES = {"muon": (1e-3, 1e-2), "adam": (5e-4, 5e-4)}
 _CONTINUED_RATE_SHARE = 0.5
+# Trained on its own output, a model soon forgets what its embeddings mean unless they move slowly.
+_GENERATING_EMBEDDING_SHARE = 0.2
 _EPOCHS_WITHOUT_DROPOUT = 6
 
 
@@ -131,6 +133,9 @@ def _hyperparameters(
 ) -> Hyperparameters:
     default_rate, default_embedding_rate = _RATES[settings.optimizer.type]
     rate = settings.optimizer.rate or default_rate * (_CONTINUED_RATE_SHARE if continued else 1)
+    embedding_rate = rate * default_embedding_rate / default_rate
+    if continued and any(task.generates for task in settings.train):
+        embedding_rate = max(rate, embedding_rate * _GENERATING_EMBEDDING_SHARE)
     dropout = settings.dropout
     if dropout is None:
         # Dropout only slows a model that sees each sentence a few times. Minutes count at a laptop's pace.
@@ -138,9 +143,10 @@ def _hyperparameters(
         dropout = 0.1 if updates > _EPOCHS_WITHOUT_DROPOUT * epoch_updates else 0.0
     return Hyperparameters(
         rate=rate,
-        embedding_rate=settings.optimizer.embedding_rate or rate * default_embedding_rate / default_rate,
+        embedding_rate=settings.optimizer.embedding_rate or embedding_rate,
         dropout=dropout,
         label_smoothing=settings.label_smoothing,
         patience=settings.stop.patience,
+        blend=continued and settings.validate.blend,
         seed=seed,
     )

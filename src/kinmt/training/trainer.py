@@ -24,6 +24,7 @@ from kinmt.training.validation import Validator
 log = logging.getLogger(__name__)
 
 MAX_FAILED_UPDATES = 10
+_BLENDED_SHARES = (0.6, 0.4, 0.2)
 _SAVE_EVERY_SHARE = 0.02
 _SAVE_EVERY_SECONDS = 300
 _MAX_SHARE_OF_TIME_SAVING = 0.02
@@ -36,6 +37,7 @@ class Hyperparameters:
     dropout: float
     label_smoothing: float
     patience: int | None
+    blend: bool
     seed: int
 
 
@@ -65,6 +67,7 @@ class Trainer:
     def run(self, checkpoint: Path) -> dict[str, Tensor]:
         """Train to the end, from `checkpoint` if it exists. Return the best weights, or else the last."""
         schedule = self.schedule
+        start = self.optimizer.masters.to("cpu", copy=True) if self.hyperparameters.blend else None
         if checkpoint.exists():
             self.load_state_dict(load_checkpoint(checkpoint))
             log.info("resuming at update %d", schedule.updates)
@@ -83,6 +86,8 @@ class Trainer:
                 save_checkpoint(checkpoint, self.state_dict())
                 save_cost = time.monotonic() - before
                 saved_seconds = schedule.seconds
+        if start is not None and self._best_masters is not None:
+            self._try_blends(start, self._best_masters)
         return self.optimizer.by_name(
             self.optimizer.masters if self._best_masters is None else self._best_masters
         )
@@ -129,14 +134,23 @@ class Trainer:
     def validate(self) -> None:
         self._validations_done = self.schedule.validations_due
         self._progress.report()
-        if not self.validators:
-            return
+        if self.validators:
+            self._score_weights()
+
+    def _score_weights(self, **notes: float) -> None:
         scores = {validator.name: validator.score(self.model) for validator in self.validators}
         bleu = fmean(scores.values())
         # A tie goes to the later weights, but does not restore patience.
         if all(bleu >= entry["bleu"] for entry in self.history):
             self._best_masters = self.optimizer.masters.to("cpu", copy=True)
-        self.history.append({"update": self.schedule.updates, "bleu": bleu, "scores": scores})
+        self.history.append({"update": self.schedule.updates, **notes, "bleu": bleu, "scores": scores})
+
+    def _try_blends(self, start: Tensor, trained: Tensor) -> None:
+        """Weights part of the way from the start forget less, and often beat both ends."""
+        for share in _BLENDED_SHARES:
+            log.info("trying %.0f%% of this stage's change to the weights", 100 * share)
+            self.optimizer.set_masters(start.lerp(trained, share))
+            self._score_weights(blend=share)
 
     def _out_of_patience(self) -> bool:
         if self.hyperparameters.patience is None or not self.history:

@@ -19,7 +19,10 @@ log = logging.getLogger(__name__)
 
 DICTIONARY_FILE = "dictionary.tsv"
 _FREQUENT_FILE = "frequent.json"
-_CANDIDATES = {"levenshtein": 10, "simple": 1}
+_CANDIDATES = {"combined": 50, "levenshtein": 10, "simple": 1}
+_NEIGHBOURS = 10
+# What the combined score takes off a cosine.
+_HUB_WEIGHT, _SPELLING_WEIGHT, _RANK_WEIGHT = 0.5, 0.4, 0.03
 _BLOCK_ROWS = 512
 # Unicode has no decomposition for a letter with a stroke.
 _STROKED = str.maketrans("łŁđĐøØħĦŧŦı", "lLdDoOhHtTi")
@@ -62,19 +65,38 @@ def build_dictionary(out: Path, vectors: Path, skipped: Path, method: Method) ->
 
 
 def match(new: Vectors, kin: Vectors, method: Method) -> Iterator[Entry]:
-    """Of the nearest units by cosine, the one that is spelt most alike. A tie goes to the nearer."""
+    """Choose each unit's partner among its nearest units.
+
+    `levenshtein` takes the one that is spelt most alike, and on a tie the nearer. That often fails for short
+    words, so `combined` weighs nearness, less the partner's nearness to all units, spelling and frequency.
+    """
     count = min(_CANDIDATES[method], len(kin.pieces))
-    folded = [fold(piece) for piece in kin.pieces]
+    folded = np.array([fold(piece) for piece in kin.pieces], object)
     rows, others = _unit_length(new.rows), _unit_length(kin.rows)
+    hubness = np.zeros(len(others))
+    if method == "combined":
+        hubness[:] = [np.sort(cosines)[-_NEIGHBOURS:].mean() for cosines in _cosines(others, rows)]
+    for rank, (piece, cosines) in enumerate(zip(new.pieces, _cosines(rows, others), strict=True)):
+        nearness = cosines - _HUB_WEIGHT * hubness
+        near = np.argpartition(-nearness, count - 1)[:count]
+        near = near[np.argsort(-nearness[near], kind="stable")]
+        spelling = fold(piece)
+        costs = distances = np.array([Levenshtein.distance(spelling, other) for other in folded[near]])
+        if method == "combined":
+            lengths = np.array([max(_length(spelling), _length(other)) for other in folded[near]])
+            unlike_rank = np.abs(np.log((near + 1) / (rank + 1)))
+            costs = _SPELLING_WEIGHT * distances / lengths + _RANK_WEIGHT * unlike_rank - nearness[near]
+        best = costs.argmin()
+        yield Entry(piece, kin.pieces[near[best]], round(float(cosines[near[best]]), 3), int(distances[best]))
+
+
+def _cosines(rows: np.ndarray, others: np.ndarray) -> Iterator[np.ndarray]:
     for start in range(0, len(rows), _BLOCK_ROWS):
-        block = slice(start, start + _BLOCK_ROWS)
-        for piece, cosines in zip(new.pieces[block], rows[block] @ others.T, strict=True):
-            spelling = fold(piece)
-            distance, _, best = min(
-                (Levenshtein.distance(spelling, folded[index]), -cosines[index], index)
-                for index in np.argpartition(-cosines, count - 1)[:count]
-            )
-            yield Entry(piece, kin.pieces[best], round(float(cosines[best]), 3), distance)
+        yield from rows[start : start + _BLOCK_ROWS] @ others.T
+
+
+def _length(piece: str) -> int:
+    return max(1, len(piece) - piece.endswith("@@"))
 
 
 def read_partners(folder: Path) -> dict[str, str]:

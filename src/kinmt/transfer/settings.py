@@ -5,7 +5,7 @@ from typing import Literal
 
 from kinmt.settings import Settings, setting
 
-Method = Literal["levenshtein", "simple"]
+Method = Literal["combined", "levenshtein", "simple"]
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class MappingSettings(Settings):
 class TransferSettings(Settings):
     kin: str = setting(alias="from")
     into: str = setting()
-    dictionary: Method = "levenshtein"
+    dictionary: Method = "combined"
     skip_frequent_in: tuple[str, ...] | None = None
     max_frequency: float = setting(1e-5, ge=0, le=1)
     protect_shared: bool = False
