@@ -147,3 +147,9 @@ def test_benchmark_recipes_plan(project, path):
     for name in re.findall(r"[\w.-]+\.gz", path.read_text()):
         project.write(name, "")
     assert trainings(project.plan(path.read_text()))
+
+
+@pytest.mark.parametrize("path", sorted(ROOT.glob("resources/recipes/*.yaml")), ids=lambda path: path.name)
+def test_shipped_recipes_plan_and_check_each_download(project, path):
+    downloads = [job for job in project.plan(path.read_text()).jobs.values() if job.rule == "fetch"]
+    assert downloads and all(job.arguments["sha256"] for job in downloads)

@@ -152,10 +152,24 @@ def test_a_loss_that_stays_non_finite_fails_the_stage(project, monkeypatch):
 def test_a_stage_keeps_its_own_best_even_below_its_parents(project, monkeypatch):
     settings = recipe(validate={"every": 20, "into": "en"})
     settings["stages"]["tuned"] = settings["stages"]["base"] | {"from": "base"}
-    script_dev_scores(monkeypatch, [50, 10])
+    script_dev_scores(monkeypatch, [50, 10, 3, 2, 1])
     tuned, base = project.build(settings, "train tuned"), project.build(settings, "train base")
     assert not torch.equal(weights(tuned)["embedding"], weights(base)["embedding"])
-    assert [entry["bleu"] for entry in read_json(tuned / RECORD_FILE)["validations"]] == [10]
+    assert [entry["bleu"] for entry in read_json(tuned / RECORD_FILE)["validations"]] == [10, 3, 2, 1]
+
+
+def test_a_blend_with_the_parent_is_kept_if_it_scores_best(project, monkeypatch):
+    settings = recipe(validate={"every": 20, "into": "en"})
+    settings["stages"]["blended"] = settings["stages"]["base"] | {"from": "base"}
+    settings["stages"]["plain"] = settings["stages"]["blended"] | {
+        "validate": {"every": 20, "into": "en", "blend": False}
+    }
+    script_dev_scores(monkeypatch, [5, 5, 5, 6, 9, 7])
+    base, plain, blended = (
+        weights(project.build(settings, f"train {stage}"))["embedding"]
+        for stage in ("base", "plain", "blended")
+    )
+    torch.testing.assert_close(blended, base.lerp(plain, 0.4))
 
 
 def test_tasks_take_turns_by_weight(project, monkeypatch):

@@ -1,10 +1,9 @@
 import numpy as np
 import pytest
 import torch
-from helpers import UNITS, generated, logits, random_model, random_sentences
+from helpers import UNITS, generated, logits, random_model, random_sentences, toy_lines
 
 from kinmt import KinmtError
-from kinmt.corpus.toy.languages import family
 from kinmt.files import read_table
 from kinmt.transfer.dictionary import fold, match
 from kinmt.transfer.embeddings import transfer
@@ -62,7 +61,7 @@ def test_t7_copies_do_not_chain():
     assert torch.equal(model.embedding[[10, 11]], before[[11, 10]])
 
 
-@pytest.mark.parametrize("method", ["simple", "levenshtein"])
+@pytest.mark.parametrize("method", ["simple", "levenshtein", "combined"])
 def test_t3_scaling_a_vector_changes_nothing(method):
     random = np.random.default_rng(0)
     new, kin = (Vectors([f"{name}{n}" for n in range(40)], random.normal(size=(40, 8))) for name in "ab")
@@ -77,6 +76,14 @@ def test_levenshtein_takes_the_likest_spelling_of_the_ten_nearest():
     new = Vectors(["głowa"], np.array([[1.0, 0]]))
     assert partners(new, kin, "simple") == {"głowa": "x"}
     assert partners(new, kin, "levenshtein") == {"głowa": "hłowy"}
+
+
+def test_combined_lets_spelling_decide_only_between_units_that_are_about_as_near():
+    angles = np.array([0.1, 0.15, 1.2])
+    kin = Vectors(["xy", "je", "jo"], np.stack([np.cos(angles), np.sin(angles)], 1))
+    new = Vectors(["jo", "zz"], np.array([[1.0, 0], [0, 1]]))
+    assert partners(new, kin, "levenshtein")["jo"] == "jo"
+    assert partners(new, kin, "combined")["jo"] == "je"
 
 
 def test_t8_folding_covers_letters_with_a_stroke():
@@ -122,7 +129,6 @@ def test_t9_the_dictionary_pairs_real_units_rightly_and_skips_the_hubs(project):
     }
     assert not {"</s>", "<pad>", "<unk>", "<mask>"} & {*found, *found.values()}
     assert not {".", "Anna"} & set(found)
-    qab, qac = family(1)["qab"], family(1)["qac"]
-    truth = {qac.word(meaning): qab.word(meaning) for meaning in qab.roots if qac.word(meaning) in found}
-    changed = [word for word in truth if truth[word] != word]
-    assert len(changed) > 8 and np.mean([found[word] == truth[word] for word in changed]) > 0.7
+    words = [" ".join(toy_lines(language, 300)).split() for language in ("qac", "qab")]
+    changed = [(new, kin) for new, kin in zip(*words, strict=True) if new != kin and new in found]
+    assert len(changed) > 500 and np.mean([found[new] == kin for new, kin in changed]) > 0.8

@@ -36,6 +36,7 @@ class Job:
     # Learning uses the whole corpus; measuring speed needs only a part.
     corpus: str = "part"
     bf16: bool = False
+    on_gpu: bool = False
 
     beam: int = 1
     lines: int | None = None

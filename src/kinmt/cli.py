@@ -78,7 +78,9 @@ def _parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
     run = commands.add_parser("run", help="run a recipe, from its corpora to its table of scores")
-    run.add_argument("recipe", metavar="RECIPE", help="a YAML file, or the name of a shipped recipe: demo")
+    run.add_argument(
+        "recipe", metavar="RECIPE", help="a YAML file, or the name of a shipped recipe, such as demo"
+    )
     run.add_argument(
         "snakemake_options",
         nargs=argparse.REMAINDER,

@@ -1,6 +1,8 @@
 import json
 import shlex
 import sys
+from collections.abc import Callable
+from functools import partial
 from types import SimpleNamespace
 
 import numpy as np
@@ -13,13 +15,13 @@ from benchmarks.speed.job import Job, Translate
 _SENTENCES_IN_A_BATCH = {1: 256, 5: 64}
 
 
-def train(job: Job) -> None:
+def train(job: Job, report: Callable[[int], None] = partial(print, "@", flush=True)) -> None:
     step = training.EarlyStoppingTrainer._step
 
     def reported_step(trainer, batch):
         with torch.autocast("cpu", torch.bfloat16, enabled=job.bf16):
             updated = step(trainer, batch)
-        print("@", int(batch.labels[constants.TARGET_LABEL_NAME].count_nonzero()), flush=True)
+        report(int(batch.labels[constants.TARGET_LABEL_NAME].count_nonzero()))
         return updated
 
     training.EarlyStoppingTrainer._step = reported_step
@@ -38,7 +40,8 @@ def train(job: Job) -> None:
         "--output": job.folder / "model",
     }
     options = f"""
-        --use-cpu --quiet --overwrite-output --shared-vocab --weight-tying-type src_trg_softmax
+        {"--amp" if job.on_gpu else "--use-cpu"} --quiet --overwrite-output
+        --shared-vocab --weight-tying-type src_trg_softmax
         --num-layers {shape.encoder_layers}:{shape.decoder_layers} --transformer-model-size {shape.width}
         --transformer-attention-heads {shape.heads} --transformer-feed-forward-num-hidden {shape.feed_forward}
         --transformer-dropout-attention 0 --transformer-dropout-act 0 --transformer-dropout-prepost 0

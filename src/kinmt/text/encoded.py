@@ -19,17 +19,21 @@ def encode(out: Path, tokenized: Path, subwords: Path) -> None:
     bpe = Bpe.load(subwords)
     rows = Rows(tokenized)
     for language in rows.languages:
-        counts = np.zeros(len(bpe.vocabulary), _COUNT)
-        with (
-            (out / f"{language}.tokens").open("wb") as tokens,
-            (out / f"{language}.lengths").open("wb") as lengths,
-        ):
-            for block in in_blocks(map(bpe.encode, rows.side(language)), 10_000):
-                sentences = Sentences.from_lists(block)
-                sentences.tokens.astype(_INTEGER).tofile(tokens)
-                sentences.lengths.astype(_INTEGER).tofile(lengths)
-                counts += np.bincount(sentences.tokens, minlength=len(counts))
-        counts.tofile(out / f"{language}.counts")
+        blocks = in_blocks(map(bpe.encode, rows.side(language)), 10_000)
+        write_side(out, language, map(Sentences.from_lists, blocks), len(bpe.vocabulary))
+
+
+def write_side(corpus: Path, language: str, blocks: Iterable[Sentences], vocabulary_size: int) -> None:
+    counts = np.zeros(vocabulary_size, _COUNT)
+    with (
+        (corpus / f"{language}.tokens").open("wb") as tokens,
+        (corpus / f"{language}.lengths").open("wb") as lengths,
+    ):
+        for sentences in blocks:
+            sentences.tokens.astype(_INTEGER).tofile(tokens)
+            sentences.lengths.astype(_INTEGER).tofile(lengths)
+            counts += np.bincount(sentences.tokens, minlength=vocabulary_size)
+    counts.tofile(corpus / f"{language}.counts")
 
 
 def join_encoded(out: Path, shards: list[Path]) -> None:

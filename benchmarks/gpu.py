@@ -1,0 +1,133 @@
+"""`PYTHONPATH=src python -m benchmarks.gpu`: the GPU tests, then training and decoding speed.
+
+It needs only torch, numpy, safetensors, sacrebleu, tokenizers and pytest, and reads no corpus: sentences
+are random, with the lengths and unit frequencies of text. Sockeye is measured too if it can be imported.
+"""
+
+import argparse
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from importlib.util import find_spec
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from benchmarks.speed.job import BASE, Job, Size
+from kinmt.decoding.search import search
+from kinmt.decoding.settings import LengthCap, SearchSettings
+from kinmt.model.device import best_device
+from kinmt.model.settings import ModelSettings, Shape
+from kinmt.text.encoded import write_side
+from kinmt.text.sentences import Sentences
+from kinmt.text.vocabulary import END, RESERVED, Vocabulary
+from kinmt.training.settings import TaskSettings, TrainingSettings
+from kinmt.training.stage import build_trainer
+from kinmt.training.trainer import Trainer
+
+LANGUAGES = ["de", "dsb", "hsb"]
+TRANSLATION = (TaskSettings("mt", "de-hsb", into="de"),)
+STEP_4_ROUND = (
+    *(TaskSettings("ae", language) for language in LANGUAGES),
+    *(TaskSettings("bt", language, via="dsb") for language in ("de", "hsb")),
+    *(TaskSettings("bt", "dsb", via=language) for language in ("de", "hsb")),
+    TaskSettings("xbt", "de-hsb", via="dsb"),
+)
+
+
+def random_text(size: Size, lines: int, seed: int) -> Sentences:
+    """All languages share their lengths, and each uses three fifths of the units, by Zipf's law."""
+    lengths = np.random.default_rng(0).gamma(4, 6, lines).clip(3, 100).astype(np.int32)
+    random = np.random.default_rng(seed)
+    units = RESERVED + random.permutation(size.merges)[: size.merges * 3 // 5]
+    shares = 1 / np.arange(1, len(units) + 1)
+    return Sentences(random.choice(units, lengths.sum(), p=shares / shares.sum()), lengths)
+
+
+def trainer_for(size: Size, tasks: tuple[TaskSettings, ...], lines: int, folder: Path) -> Trainer:
+    Vocabulary([str(unit) for unit in range(size.merges)]).save(folder)
+    corpora = {task.corpus: folder / task.corpus for task in tasks}
+    for name, corpus in corpora.items():
+        corpus.mkdir(exist_ok=True)
+        for language in name.split("-"):
+            text = random_text(size, lines, LANGUAGES.index(language))
+            write_side(corpus, language, [text], RESERVED + size.merges)
+    settings = TrainingSettings(train=tasks, batch_tokens=size.batch_tokens, dropout=0.1)
+    return build_trainer(settings, corpora, [], folder, LANGUAGES, ModelSettings(**vars(size.shape)), 1)
+
+
+def pace(work: Callable[[], int], seconds: float) -> float:
+    """What `work` counts, per second, after one call to warm up."""
+    work()
+    torch.get_device_module(best_device()).synchronize()
+    start, count = time.perf_counter(), 0
+    while time.perf_counter() - start < seconds:
+        count += work()
+        torch.get_device_module(best_device()).synchronize()
+    return count / (time.perf_counter() - start)
+
+
+def sockeye_pace(size: Size, lines: int, folder: Path, seconds: float) -> float:
+    from benchmarks.speed.toolkits import sockeye
+
+    for side, language in (("source", "hsb"), ("target", "de")):
+        text = random_text(size, lines, LANGUAGES.index(language)).to_lists()
+        for name, part in (("part", text), ("few", text[:4])):
+            (folder / f"{name}.{side}").write_text("".join(" ".join(map(str, ids)) + "\n" for ids in part))
+    (folder / "units").write_text(" ".join(map(str, range(RESERVED, RESERVED + size.merges))))
+    updates: list[tuple[float, int]] = []
+
+    def count(tokens: int) -> None:
+        updates.append((time.perf_counter(), tokens))
+        if len(updates) > 20 and updates[-1][0] - updates[19][0] > seconds:
+            raise TimeoutError
+
+    try:
+        sockeye.train(Job(size, 1, folder, folder, on_gpu=best_device().type == "cuda"), count)
+    except TimeoutError:
+        return sum(tokens for _, tokens in updates[20:]) / (updates[-1][0] - updates[19][0])
+    sys.exit("Sockeye stopped early.")
+
+
+def measure(base: Size, large: Size, lines: int, seconds: float, folder: Path) -> None:
+    trainer = trainer_for(base, TRANSLATION, lines, folder)
+    ours = pace(lambda: sum(trainer.step() for _ in range(10)), seconds)
+    print(f"Training, base: {ours:,.0f} target tokens/s", flush=True)
+
+    trainer.model.output_bias.data[END] = -1000
+    sources = random_text(base, lines // 50, 2)
+    for beam in (1, 5):
+        arguments = (trainer.model, sources, ("hsb", "de"), SearchSettings(beam), LengthCap(1, 0))
+        speed = pace(lambda arguments=arguments: len(search(*arguments).tokens), seconds / 3)
+        print(f"Translation, base, beam {beam}: {speed:,.0f} units/s", flush=True)
+
+    trainer = trainer_for(large, STEP_4_ROUND, lines, folder)
+    updates = len(trainer.tasks) * TrainingSettings().generate_ahead
+    speed = pace(lambda: sum(trainer.step() for _ in range(updates)), seconds)
+    print(f"Step 4 round, width {large.shape.width}: {speed:,.0f} target tokens/s", flush=True)
+
+    if find_spec("sockeye"):
+        theirs = sockeye_pace(base, lines, folder, seconds)
+        print(
+            f"Training, base, Sockeye: {theirs:,.0f} target tokens/s; kinmt is {ours / theirs:.2f} times that"
+        )
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rehearse", action="store_true", help="run tiny models, on any device")
+    with tempfile.TemporaryDirectory() as scratch:
+        if parser.parse_args().rehearse:
+            tiny = Size("tiny", Shape(16, 1, 1, 2, 32), 100, 100)
+            measure(tiny, tiny, 500, 0.1, Path(scratch))
+        elif torch.cuda.is_available():
+            print(torch.cuda.get_device_name(), "with torch", torch.__version__, flush=True)
+            tests = Path(__file__).parents[1] / "tests" / "test_devices.py"
+            subprocess.run([sys.executable, "-m", "pytest", "--noconftest", "-q", tests], check=True)
+            paper = Size("paper", Shape(1024, 6, 6, 8, 4096), 50_000, 12_000)
+            measure(Size("base", BASE.shape, BASE.merges, 32_000), paper, 200_000, 30, Path(scratch))
+        else:
+            sys.exit("There is no GPU. --rehearse checks this script without one.")
