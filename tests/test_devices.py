@@ -85,7 +85,17 @@ def test_every_objective_runs_and_its_checkpoint_opens_on_a_cpu(trainer_on, tmp_
 
 
 def test_the_gpu_benchmark_runs_without_the_packages_that_gpu_images_lack():
-    lacking = "fasttext pydantic rapidfuzz ruamel sacremoses snakemake sockeye tenacity xopen".split()
+    lacking = [
+        "fasttext",
+        "pydantic",
+        "rapidfuzz",
+        "ruamel",
+        "sacremoses",
+        "snakemake",
+        "sockeye",
+        "tenacity",
+        "xopen",
+    ]
     program = (
         f"import runpy, sys; sys.modules.update(dict.fromkeys({lacking})); sys.argv[1:] = ['--rehearse'];"
         "runpy.run_module('benchmarks.gpu', run_name='__main__')"

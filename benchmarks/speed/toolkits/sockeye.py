@@ -2,7 +2,6 @@ import json
 import shlex
 import sys
 from collections.abc import Callable
-from functools import partial
 from types import SimpleNamespace
 
 import numpy as np
@@ -15,7 +14,11 @@ from benchmarks.speed.job import Job, Translate
 _SENTENCES_IN_A_BATCH = {1: 256, 5: 64}
 
 
-def train(job: Job, report: Callable[[int], None] = partial(print, "@", flush=True)) -> None:
+def _print_update(tokens: int) -> None:
+    print("@", tokens, flush=True)
+
+
+def train(job: Job, report: Callable[[int], None] = _print_update) -> None:
     step = training.EarlyStoppingTrainer._step
 
     def reported_step(trainer, batch):
