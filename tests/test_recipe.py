@@ -27,6 +27,7 @@ stages:
   online: {from: moved, train: [{objective: bt, corpus: text, via: de}], optimizer: {rate: 1e-4}}
   offline: {from: online, train: [{objective: mt, corpus: back, into: dsb}]}
 """
+REWRITE = "rewrite: {corpus: pairs, from: dsb, into: hsb}"
 
 
 @pytest.fixture(autouse=True)
@@ -59,6 +60,11 @@ def trainings(plan):
         ("from: moved", "from: offline", "depends on itself: stages.online → stages.offline → stages.online"),
         ("with: online", "with: offline", "depends on itself"),
         ("from: hsb", "from: cs", "stages.moved.transfer.from: no earlier stage trains cs"),
+        (
+            "translate: {corpus: text, into: de, with: online}",
+            REWRITE,
+            "corpora.back.rewrite: pairs has de and hsb",
+        ),
         ("mono.dsb", "mono.txt", "corpora.text.files.dsb: there is no file"),
         ("offline:", "../up:", "'../up' cannot name a stage"),
         ("offline:", "kin:", "line 13: not valid YAML: found duplicate key"),

@@ -27,10 +27,10 @@ use rule job as corpus_counts with:
         outputs_of("corpus_counts"),
 
 
-# Copy a model to its stage's name.
-use rule job as publish_model with:
+# Copy a model or a rewriter to the name that the recipe gives it.
+use rule job as publish_folder with:
     output:
-        outputs_of("publish_model"),
+        outputs_of("publish_folder"),
 
 
 # Copy the translations behind a stage's rows.

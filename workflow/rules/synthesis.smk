@@ -1,4 +1,4 @@
-# Corpora that a model makes.
+# Corpora that are made from others.
 
 
 # Translate one shard of a corpus.
@@ -10,7 +10,21 @@ use rule job as back_translate with:
         mem_mb=2000,
 
 
-# Join the translated shards, in order.
+# Learn how a language's words are written in its kin.
+use rule job as learn_rewriter with:
+    output:
+        outputs_of("learn_rewriter"),
+    resources:
+        mem_mb=2000,
+
+
+# Rewrite one side of one shard.
+use rule job as rewrite with:
+    output:
+        outputs_of("rewrite"),
+
+
+# Join the translated or rewritten shards, in order.
 use rule job as join_translated with:
     output:
         outputs_of("join_translated"),

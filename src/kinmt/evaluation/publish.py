@@ -6,8 +6,8 @@ from pathlib import Path
 from kinmt.files import visible_files
 
 
-def publish_model(out: Path, model: Path) -> None:
-    for file in visible_files(model):
+def publish_folder(out: Path, folder: Path) -> None:
+    for file in visible_files(folder):
         shutil.copyfile(file, out / file.name)
 
 

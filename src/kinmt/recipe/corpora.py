@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
+from itertools import filterfalse
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -12,10 +13,11 @@ from kinmt.corpus.settings import File
 from kinmt.decoding.settings import SearchSettings
 from kinmt.errors import KinmtError
 from kinmt.recipe.jobs import Inside, Job, Source
-from kinmt.recipe.schema import Recipe, Text, Translate
+from kinmt.recipe.schema import Recipe, Rewrite, Text, Translate
 from kinmt.recipe.validation import choices
 from kinmt.settings import narrow
 from kinmt.text.settings import TokenizerSettings
+from kinmt.transfer.settings import RewriteSettings
 
 T = TypeVar("T")
 
@@ -34,6 +36,7 @@ class CorpusPlanner:
         self._shards = [Shard(index, recipe.shards) for index in range(recipe.shards)]
         self._under_way: list[str] = []
         self.cleaned_so_far: dict[str, Job] = {}
+        self.rewriters: dict[str, Job] = {}
 
     @contextmanager
     def resolving(self, key: str) -> Iterator[None]:
@@ -47,12 +50,37 @@ class CorpusPlanner:
 
     @property
     def original_corpora(self) -> list[str]:
-        """Those that need no model."""
-        return sorted(name for name, corpus in self._recipe.corpora.items() if not corpus.translate)
+        """Those that are not made from others."""
+        corpora = self._recipe.corpora
+        return sorted(name for name, corpus in corpora.items() if not (corpus.translate or corpus.rewrite))
 
     def languages(self, name: str, key: str) -> list[str]:
         corpus = look_up(self._recipe.corpora, name, "corpus", key)
+        if corpus.rewrite:
+            return self._rewritten_languages(name, corpus.rewrite)
         return sorted(self._direction(name, corpus.translate)) if corpus.translate else corpus.languages
+
+    def with_language(
+        self, language: str, names: tuple[str, ...] | None, section: str, key: str
+    ) -> list[str]:
+        """Which of these corpora, or of the original ones, have the language that `key` names."""
+        chosen = sorted(set(names or self.original_corpora))
+        sides = {name: self.languages(name, f"{section}.corpora") for name in chosen}
+        if found := [name for name in chosen if language in sides[name]]:
+            return found
+        known = sorted({language for languages in sides.values() for language in languages})
+        raise KinmtError(f"{section}.{key}: no corpus has {language}. {choices(language, known)}")
+
+    def _rewritten_languages(self, name: str, rewrite: Rewrite) -> list[str]:
+        key = f"corpora.{name}.rewrite"
+        with self.resolving(key):
+            sides = self.languages(rewrite.corpus, f"{key}.corpus")
+        if rewrite.source not in sides or rewrite.into in sides:
+            raise KinmtError(
+                f"{key}: {rewrite.corpus} has {' and '.join(sides)}. "
+                "Set `from` to the side to rewrite, and `into` to another language."
+            )
+        return sorted(rewrite.into if side == rewrite.source else side for side in sides)
 
     def _direction(self, name: str, translate: Translate) -> tuple[str, str]:
         key = f"corpora.{name}.translate"
@@ -117,6 +145,24 @@ class CorpusPlanner:
         )
         return Job("join_translated", f"join {name}", {"shards": shards})
 
+    def _rewritten(self, name: str, rewrite: Rewrite) -> Job:
+        self._rewritten_languages(name, rewrite)
+        section = f"corpora.{name}.rewrite"
+        texts = {
+            language: list(map(self.cleaned, self.with_language(language, rewrite.corpora, section, key)))
+            for key, language in (("from", rewrite.source), ("into", rewrite.into))
+        }
+        shared = {"corpus": self.cleaned(rewrite.corpus), "languages": (rewrite.source, rewrite.into)}
+        self.rewriters[name] = Job(
+            "learn_rewriter",
+            f"learn to write {rewrite.source} as {rewrite.into}",
+            shared | {"texts": texts, "settings": narrow(rewrite, RewriteSettings)},
+        )
+        shards = self._sharded(
+            "rewrite", f"rewrite {rewrite.corpus}", rewriter=self.rewriters[name], **shared
+        )
+        return Job("join_translated", f"join {name}", {"shards": shards})
+
     @cached_property
     def _held_out(self) -> list[Job]:
         sets = [
@@ -128,11 +174,12 @@ class CorpusPlanner:
         if name not in self.cleaned_so_far:
             corpus = self._recipe.corpora[name]
             with self.resolving(f"corpora.{name}"):
-                raw = (
-                    self._translated(name, corpus.translate)
-                    if corpus.translate
-                    else self.raw("corpora", name)
-                )
+                if corpus.translate:
+                    raw = self._translated(name, corpus.translate)
+                elif corpus.rewrite:
+                    raw = self._rewritten(name, corpus.rewrite)
+                else:
+                    raw = self.raw("corpora", name)
             label = f"clean {name}"
             shards = self._sharded("clean", label, corpus=raw, held_out=self._held_out, settings=corpus.clean)
             arguments = {"shards": shards, "enabled": corpus.clean.deduplicate}
@@ -144,19 +191,29 @@ class CorpusPlanner:
             "tokenize", f"tokenise {name}", corpus=self.cleaned(name), settings=self._tokenizer
         )
 
+    def _needs_model(self, name: str) -> bool:
+        corpus = self._recipe.corpora[name]
+        if not corpus.rewrite:
+            return corpus.translate is not None
+        self._rewritten_languages(name, corpus.rewrite)
+        return self._needs_model(corpus.rewrite.corpus)
+
+    @cached_property
+    def _subword_corpora(self) -> list[str]:
+        named = self._recipe.text.subwords.corpora
+        for name in named or ():
+            look_up(self._recipe.corpora, name, "corpus", "text.subwords.corpora")
+        return sorted(set(named or filterfalse(self._needs_model, self._recipe.corpora)))
+
     @cached_property
     def subword_languages(self) -> set[str]:
-        names = self._recipe.text.subwords.corpora or self.original_corpora
-        return {language for name in names for language in self.languages(name, "text.subwords.corpora")}
+        return {language for name in self._subword_corpora for language in self.languages(name, "text")}
 
     @cached_property
     def subwords(self) -> Job:
         settings = self._recipe.text.subwords
-        names = sorted(set(settings.corpora or self.original_corpora))
-        for name in names:
-            look_up(self._recipe.corpora, name, "corpus", "text.subwords.corpora")
         with self.resolving("text.subwords"):
-            shards = [shard for name in names for shard in self._tokenized(name)]
+            shards = [shard for name in self._subword_corpora for shard in self._tokenized(name)]
         arguments = {
             "shards": shards,
             "tokenizer": self._tokenizer,

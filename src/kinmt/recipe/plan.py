@@ -61,7 +61,7 @@ class Plan:
 
         for name, stage in recipe.stages.items():
             model, system = planner.model(name), prefix + name
-            yield Job("publish_model", f"publish {system}", {"model": model}, f"models/{system}")
+            yield Job("publish_folder", f"publish {system}", {"folder": model}, f"models/{system}")
             translations = {}
             for test in dict.fromkeys(recipe.test if stage.test is None else stage.test):
                 arguments = {
@@ -83,7 +83,11 @@ class Plan:
             best = recipe.best or list(recipe.stages)[-1]
             look_up(recipe.stages, best, "stage", "best")
             yield Job(
-                "publish_model", f"publish {best}", {"model": planner.model(best)}, f"models/{BEST_MODEL}"
+                "publish_folder", f"publish {best}", {"folder": planner.model(best)}, f"models/{BEST_MODEL}"
+            )
+        for name, rewriter in sorted(planner.corpora.rewriters.items()):
+            yield Job(
+                "publish_folder", f"publish {prefix}{name}", {"folder": rewriter}, f"rewriters/{prefix}{name}"
             )
         for name, cleaned in sorted(planner.corpora.cleaned_so_far.items()):
             self._counts.setdefault(cleaned.key, {"variant": variant, "corpus": name, "cleaned": cleaned})

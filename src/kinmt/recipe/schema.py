@@ -9,7 +9,7 @@ from kinmt.model.settings import ModelSettings
 from kinmt.settings import Settings, narrow, setting
 from kinmt.text.settings import SubwordSettings, TokenizerSettings
 from kinmt.training.settings import TrainingSettings
-from kinmt.transfer.settings import TransferSettings
+from kinmt.transfer.settings import RewriteSettings, TransferSettings
 
 MAIN_VARIANT = "main"
 COPY_STAGE = "copy"
@@ -36,6 +36,14 @@ class Translate(SearchSettings):
     def __post_init__(self) -> None:
         super().__post_init__()
         check_name(self.into, "language")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rewrite(RewriteSettings):
+    corpus: str
+    source: str = setting(alias="from")
+    into: str
+    corpora: tuple[str, ...] | None = setting(None, min_length=1)
 
 
 @dataclass(frozen=True)
@@ -65,10 +73,11 @@ class Text(Settings):
 @dataclass(frozen=True)
 class Corpus(Text):
     translate: Translate | None = None
+    rewrite: Rewrite | None = None
     clean: CleanSettings = CleanSettings()
 
     def _sources(self) -> dict[str, object]:
-        return super()._sources() | {"translate": self.translate}
+        return super()._sources() | {"translate": self.translate, "rewrite": self.rewrite}
 
 
 @dataclass(frozen=True)

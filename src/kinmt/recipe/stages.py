@@ -105,10 +105,8 @@ class StagePlanner:
         subwords = self.corpora.subwords
 
         def text_in(language: str, setting: str) -> list[Job]:
-            if found := [self.corpora.encoded(name) for name in names if language in sides[name]]:
-                return found
-            known = sorted({language for languages in sides.values() for language in languages})
-            raise KinmtError(f"{key}.{setting}: no corpus has {language}. {choices(language, known)}")
+            found = self.corpora.with_language(language, transfer.corpora, key, setting)
+            return list(map(self.corpora.encoded, found))
 
         def vectors(language: str, setting: str) -> Job:
             arguments = {

@@ -1,1 +1,1 @@
-"""Giving a new language the embeddings of its kin."""
+"""Giving a new language the embeddings, or the text, of its kin."""

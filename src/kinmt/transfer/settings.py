@@ -38,3 +38,9 @@ class TransferSettings(Settings):
     def __post_init__(self) -> None:
         if self.kin == self.into:
             raise ValueError("`from` and `into` must be two languages")
+
+
+@dataclass(frozen=True)
+class RewriteSettings(Settings):
+    words: int = setting(12_000, ge=10, le=20_000)
+    rounds: int = setting(4, ge=1, le=20)

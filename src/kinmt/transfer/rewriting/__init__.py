@@ -1,0 +1,1 @@
+"""Rewriting a language as its kin, learned from their monolingual texts alone."""

@@ -1,0 +1,99 @@
+"""How letters change between two languages, learned from pairs of words."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cache
+
+from rapidfuzz.distance import Levenshtein
+
+from kinmt.transfer.dictionary import fold
+
+START, END = "^", "$"
+# Letters seen to the left and right, from the least context to the most.
+_CONTEXTS = ((0, 0), (0, 1), (1, 1), (1, 2), (2, 2))
+_REACH = 2
+# How many examples a context needs to count as much as all smaller ones.
+_BACK_OFF = 2.0
+_LEAST_LIKELY = 0.02
+_LEAST_SIMILAR = 0.65
+_BEAM = 8
+
+Context = tuple[str, str, str]
+
+
+class Spelling:
+    """What each letter becomes, given its neighbours. A word's start and end are letters too."""
+
+    def __init__(self, pairs: Iterable[tuple[str, str]]) -> None:
+        self._seen: defaultdict[Context, Counter[str]] = defaultdict(Counter)
+        for word, partner in pairs:
+            if Levenshtein.normalized_similarity(fold(word), fold(partner)) >= _LEAST_SIMILAR:
+                for window, outcome in zip(_windows(word), _align(word, partner), strict=True):
+                    for level in range(len(_CONTEXTS)):
+                        self._seen[_context(window, level)][outcome] += 1
+        self._outcomes = cache(self._estimate)
+        self._choices = cache(self._likely_outcomes)
+
+    def _estimate(self, context: Context, level: int) -> dict[str, float]:
+        left, letter, right = context
+        if level == 0:
+            smaller = {letter: 1.0}
+        else:
+            window = left.rjust(_REACH) + letter + right
+            smaller = self._outcomes(_context(window, level - 1), level - 1)
+        if not (seen := self._seen.get(context)):
+            return smaller
+        total = seen.total() + _BACK_OFF
+        estimate = {key: (seen[key] + _BACK_OFF * smaller.get(key, 0)) / total for key in [*seen, *smaller]}
+        return {outcome: share for outcome, share in estimate.items() if share > _LEAST_LIKELY / 4}
+
+    def _likely_outcomes(self, window: str) -> list[tuple[float, str]]:
+        outcomes = self._outcomes(_context(window, len(_CONTEXTS) - 1), len(_CONTEXTS) - 1)
+        floor = _LEAST_LIKELY * max(outcomes.values())
+        return [(math.log(share), outcome) for outcome, share in outcomes.items() if share >= floor]
+
+    def candidates(self, word: str) -> list[tuple[float, str]]:
+        """Log-probabilities and rewrites, the likeliest first."""
+        beam = [(0.0, "")]
+        for choices in map(self._choices, _windows(word)):
+            beam = [(score + gain, text + outcome) for score, text in beam for gain, outcome in choices]
+            if len(choices) > 1:
+                beam = sorted(beam, reverse=True)[:_BEAM]
+        return [(score, rewritten) for score, text in beam if (rewritten := text[1:-1])] or [(0.0, word)]
+
+    def rules(self) -> Iterator[tuple[Context, str, int, int]]:
+        """Each context that changes a letter's likeliest outcome, with its examples for and in all."""
+        for context, seen in sorted(self._seen.items(), key=lambda entry: -entry[1].total()):
+            left, letter, right = context
+            level = _CONTEXTS.index((len(left), len(right)))
+            window = left.rjust(_REACH) + letter + right
+            smaller = self._outcomes(_context(window, level - 1), level - 1) if level else {letter: 1.0}
+            outcomes = self._outcomes(context, level)
+            best = max(outcomes, key=outcomes.__getitem__)
+            if best != max(smaller, key=smaller.__getitem__):
+                yield context, best, seen[best], seen.total()
+
+
+def _windows(word: str) -> list[str]:
+    padded = f"{START}{word}{END}".center(len(word) + 2 + 2 * _REACH)
+    return [padded[start : start + 2 * _REACH + 1] for start in range(len(word) + 2)]
+
+
+def _context(window: str, level: int) -> Context:
+    left, right = _CONTEXTS[level]
+    return window[_REACH - left : _REACH], window[_REACH], window[_REACH + 1 : _REACH + 1 + right]
+
+
+def _align(word: str, partner: str) -> list[str]:
+    """What each letter of `word`, with its start and end, stands for. A new letter joins the one before."""
+    word, partner = START + word + END, START + partner + END
+    # Without accents, so that a letter is paired with its accented form rather than with a neighbour.
+    plain = [[fold(letter) for letter in text] for text in (word, partner)]
+    outcomes = [""] * len(word)
+    for kind, start, stop, other_start, other_stop in Levenshtein.opcodes(*plain):
+        if kind == "insert":
+            outcomes[start - 1] += partner[other_start:other_stop]
+        elif kind != "delete":
+            outcomes[start:stop] = partner[other_start:other_stop]
+    return outcomes
