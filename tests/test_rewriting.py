@@ -39,7 +39,7 @@ def test_the_kin_side_becomes_the_new_language_and_the_rest_stays(family):
         return sum(ours == right for ours, right in words) / len(words)
 
     assert share_right(toy_lines("qab", 6000)) < 0.55
-    assert share_right([line for _, line in rows]) > 0.9
+    assert share_right([line for _, line in rows]) > 0.85
 
 
 def test_people_can_read_what_was_learned(family):

@@ -4,6 +4,7 @@ import logging
 import math
 from collections import Counter
 from functools import cache
+from itertools import starmap
 from pathlib import Path
 
 import regex
@@ -12,7 +13,7 @@ from kinmt.corpus.rows import Rows, Shard, write_rows
 from kinmt.errors import KinmtError
 from kinmt.files import read_table, write_table
 from kinmt.transfer.rewriting.pairing import pair_words
-from kinmt.transfer.rewriting.spelling import END, START, Spelling
+from kinmt.transfer.rewriting.spelling import END, START, Spelling, are_alike
 from kinmt.transfer.rewriting.words import WORD, Words
 from kinmt.transfer.settings import RewriteSettings
 
@@ -86,7 +87,7 @@ def learn_rewriter(
             for word, partner in pairs.items()
             if WORD.fullmatch(word) and WORD.fullmatch(partner)
         }
-        if not pairs:
+        if not any(starmap(are_alike, pairs.items())):
             raise KinmtError(
                 f"No word of {languages[0]} is like one of {languages[1]}. "
                 "Rewriting needs two close languages in one script."

@@ -22,13 +22,17 @@ _BEAM = 8
 Context = tuple[str, str, str]
 
 
+def are_alike(word: str, partner: str) -> bool:
+    return Levenshtein.normalized_similarity(fold(word), fold(partner)) >= _LEAST_SIMILAR
+
+
 class Spelling:
     """What each letter becomes, given its neighbours. A word's start and end are letters too."""
 
     def __init__(self, pairs: Iterable[tuple[str, str]]) -> None:
         self._seen: defaultdict[Context, Counter[str]] = defaultdict(Counter)
         for word, partner in pairs:
-            if Levenshtein.normalized_similarity(fold(word), fold(partner)) >= _LEAST_SIMILAR:
+            if are_alike(word, partner):
                 for window, outcome in zip(_windows(word), _align(word, partner), strict=True):
                     for level in range(len(_CONTEXTS)):
                         self._seen[_context(window, level)][outcome] += 1
@@ -91,9 +95,10 @@ def _align(word: str, partner: str) -> list[str]:
     # Without accents, so that a letter is paired with its accented form rather than with a neighbour.
     plain = [[fold(letter) for letter in text] for text in (word, partner)]
     outcomes = [""] * len(word)
-    for kind, start, stop, other_start, other_stop in Levenshtein.opcodes(*plain):
-        if kind == "insert":
-            outcomes[start - 1] += partner[other_start:other_stop]
-        elif kind != "delete":
-            outcomes[start:stop] = partner[other_start:other_stop]
+    for edit in Levenshtein.opcodes(*plain):
+        letters = partner[edit.dest_start : edit.dest_end]
+        if edit.tag == "insert":
+            outcomes[edit.src_start - 1] += letters
+        elif edit.tag != "delete":
+            outcomes[edit.src_start : edit.src_end] = letters
     return outcomes

@@ -43,11 +43,10 @@ class Words:
         """[frequent, 2 * anchors]: how strongly each word is drawn to follow, and to precede, each anchor."""
         columns = np.full(len(self.frequent), -1)
         columns[anchors] = np.arange(len(anchors))
-        profiles = np.zeros((len(self.frequent), 2, len(anchors)), np.float32)
+        profiles = np.zeros((len(self.frequent), 2 * len(anchors)), np.float32)
         expected = self.shares[self._left] * self.shares[self._right] * self.counts.total()
         strength = np.log((self._bigram_counts + 0.5) / (expected + 0.5)).clip(0)
         for side, (words, beside) in enumerate([(self._right, self._left), (self._left, self._right)]):
             used = columns[beside] >= 0
-            profiles[words[used], side, columns[beside[used]]] = strength[used]
-        profiles = profiles.reshape(len(profiles), 2 * len(anchors))
+            profiles[words[used], 2 * columns[beside[used]] + side] = strength[used]
         return profiles / np.linalg.norm(profiles, axis=1, keepdims=True).clip(1e-9)
