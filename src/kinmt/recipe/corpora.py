@@ -28,6 +28,14 @@ def look_up(section: Mapping[str, T], name: str, kind: str, key: str) -> T:
     return section[name]
 
 
+def with_language(sides: Mapping[str, list[str]], language: str, key: str) -> list[str]:
+    """Which of these corpora have the language that `key` names."""
+    if found := [name for name, languages in sides.items() if language in languages]:
+        return found
+    known = sorted({side for languages in sides.values() for side in languages})
+    raise KinmtError(f"{key}: no corpus has {language}. {choices(language, known)}")
+
+
 class CorpusPlanner:
     def __init__(self, recipe: Recipe, model_of: Callable[[str], Job]) -> None:
         self._recipe = recipe
@@ -48,28 +56,19 @@ class CorpusPlanner:
         yield
         self._under_way.pop()
 
-    @property
-    def original_corpora(self) -> list[str]:
-        """Those that are not made from others."""
-        corpora = self._recipe.corpora
-        return sorted(name for name, corpus in corpora.items() if not (corpus.translate or corpus.rewrite))
-
     def languages(self, name: str, key: str) -> list[str]:
         corpus = look_up(self._recipe.corpora, name, "corpus", key)
         if corpus.rewrite:
             return self._rewritten_languages(name, corpus.rewrite)
         return sorted(self._direction(name, corpus.translate)) if corpus.translate else corpus.languages
 
-    def with_language(
-        self, language: str, names: tuple[str, ...] | None, section: str, key: str
-    ) -> list[str]:
-        """Which of these corpora, or of the original ones, have the language that `key` names."""
-        chosen = sorted(set(names or self.original_corpora))
-        sides = {name: self.languages(name, f"{section}.corpora") for name in chosen}
-        if found := [name for name in chosen if language in sides[name]]:
-            return found
-        known = sorted({language for languages in sides.values() for language in languages})
-        raise KinmtError(f"{section}.{key}: no corpus has {language}. {choices(language, known)}")
+    def sides(self, names: tuple[str, ...] | None, section: str) -> dict[str, list[str]]:
+        """The languages of these corpora, or else of all that are not made from others."""
+        corpora = self._recipe.corpora
+        chosen = names or [
+            name for name, corpus in corpora.items() if not (corpus.translate or corpus.rewrite)
+        ]
+        return {name: self.languages(name, f"{section}.corpora") for name in sorted(chosen)}
 
     def _rewritten_languages(self, name: str, rewrite: Rewrite) -> list[str]:
         key = f"corpora.{name}.rewrite"
@@ -148,8 +147,9 @@ class CorpusPlanner:
     def _rewritten(self, name: str, rewrite: Rewrite) -> Job:
         self._rewritten_languages(name, rewrite)
         section = f"corpora.{name}.rewrite"
+        sides = self.sides(rewrite.corpora, section)
         texts = {
-            language: list(map(self.cleaned, self.with_language(language, rewrite.corpora, section, key)))
+            language: list(map(self.cleaned, with_language(sides, language, f"{section}.{key}")))
             for key, language in (("from", rewrite.source), ("into", rewrite.into))
         }
         shared = {"corpus": self.cleaned(rewrite.corpus), "languages": (rewrite.source, rewrite.into)}

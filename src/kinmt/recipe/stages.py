@@ -3,7 +3,7 @@
 from typing import Any
 
 from kinmt.errors import KinmtError
-from kinmt.recipe.corpora import CorpusPlanner, look_up
+from kinmt.recipe.corpora import CorpusPlanner, look_up, with_language
 from kinmt.recipe.jobs import Job
 from kinmt.recipe.schema import Recipe, Stage
 from kinmt.recipe.validation import choices
@@ -100,13 +100,11 @@ class StagePlanner:
         if transfer.kin not in trained:
             advice = choices(transfer.kin, sorted(trained))
             raise KinmtError(f"{key}.from: no earlier stage trains {transfer.kin}. {advice}")
-        names = sorted(set(transfer.corpora or self.corpora.original_corpora))
-        sides = {name: self.corpora.languages(name, f"{key}.corpora") for name in names}
+        sides = self.corpora.sides(transfer.corpora, key)
         subwords = self.corpora.subwords
 
         def text_in(language: str, setting: str) -> list[Job]:
-            found = self.corpora.with_language(language, transfer.corpora, key, setting)
-            return list(map(self.corpora.encoded, found))
+            return list(map(self.corpora.encoded, with_language(sides, language, f"{key}.{setting}")))
 
         def vectors(language: str, setting: str) -> Job:
             arguments = {

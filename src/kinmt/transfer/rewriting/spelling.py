@@ -39,13 +39,15 @@ class Spelling:
         self._outcomes = cache(self._estimate)
         self._choices = cache(self._likely_outcomes)
 
-    def _estimate(self, context: Context, level: int) -> dict[str, float]:
+    def _backed_off(self, context: Context, level: int) -> dict[str, float]:
+        """The outcomes in the next smaller context. With none left, a letter stays as it is."""
         left, letter, right = context
         if level == 0:
-            smaller = {letter: 1.0}
-        else:
-            window = left.rjust(_REACH) + letter + right
-            smaller = self._outcomes(_context(window, level - 1), level - 1)
+            return {letter: 1.0}
+        return self._outcomes(_context(left.rjust(_REACH) + letter + right, level - 1), level - 1)
+
+    def _estimate(self, context: Context, level: int) -> dict[str, float]:
+        smaller = self._backed_off(context, level)
         if not (seen := self._seen.get(context)):
             return smaller
         total = seen.total() + _BACK_OFF
@@ -69,10 +71,9 @@ class Spelling:
     def rules(self) -> Iterator[tuple[Context, str, int, int]]:
         """Each context that changes a letter's likeliest outcome, with its examples for and in all."""
         for context, seen in sorted(self._seen.items(), key=lambda entry: -entry[1].total()):
-            left, letter, right = context
+            left, _, right = context
             level = _CONTEXTS.index((len(left), len(right)))
-            window = left.rjust(_REACH) + letter + right
-            smaller = self._outcomes(_context(window, level - 1), level - 1) if level else {letter: 1.0}
+            smaller = self._backed_off(context, level)
             outcomes = self._outcomes(context, level)
             best = max(outcomes, key=outcomes.__getitem__)
             if best != max(smaller, key=smaller.__getitem__):
