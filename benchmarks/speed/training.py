@@ -1,5 +1,6 @@
 """Training speed and memory, and the time to a given score."""
 
+import math
 import os
 import re
 import resource
@@ -8,6 +9,7 @@ import sys
 import time
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cache
 from typing import NamedTuple
 
 import torch
@@ -16,6 +18,7 @@ from sacrebleu.metrics.bleu import BLEU
 from benchmarks.speed.bench import Bench, Row
 from benchmarks.speed.job import BASE, SMALL, SOURCE, TARGET, Job, Size
 from kinmt.corpus.lines import read_lines
+from kinmt.files import read_json, write_json
 from kinmt.model.device import compute_dtype
 from kinmt.text.settings import TokenizerSettings
 from kinmt.text.tokenizer import Tokenizer
@@ -60,6 +63,7 @@ def _measure(bench: Bench, toolkit: str, size: Size, bf16: bool) -> Pace:
     sys.exit(f"{toolkit} failed. See {job.folder / 'log'}.")
 
 
+@cache
 def _pace(bench: Bench, toolkit: str, size: Size) -> Pace:
     return max(
         _measure(bench, toolkit, size, bf16) for bf16 in (SOCKEYE_BF16 if toolkit == "sockeye" else (False,))
@@ -102,14 +106,23 @@ def _learn(bench: Bench, toolkit: str, job: Job) -> tuple[float, float]:
     return BLEU().corpus_score(hypotheses, [references]).score, seconds
 
 
+def _peer_score(bench: Bench, toolkit: str, pace: Pace) -> tuple[float, float]:
+    """BLEU after about 20 minutes, and the CPU seconds that those updates take at today's pace.
+
+    The score depends on the updates alone, so later runs of the benchmark use it again.
+    """
+    updates = round(pace.updates_per_second * _PEER_MINUTES * 60 * bench.scale)
+    job = bench.job(toolkit, SMALL, "learning", corpus="whole", updates=updates, bf16=pace.bf16)
+    kept = job.folder / "score.json"
+    if not (kept.exists() and math.isclose(read_json(kept)["updates"], updates, rel_tol=0.1)):
+        write_json(kept, {"updates": updates, "bleu": _learn(bench, toolkit, job)[0]})
+    score = read_json(kept)
+    return score["bleu"], score["updates"] / pace.updates_per_second * bench.threads
+
+
 def learning(bench: Bench) -> Iterator[Row]:
     """Each toolkit knows when it will stop, so that its rate can decay or its weights be averaged."""
-    peers = {}
-    for toolkit in ("sockeye", "marian"):
-        pace = _pace(bench, toolkit, SMALL)
-        updates = round(pace.updates_per_second * _PEER_MINUTES * 60 * bench.scale)
-        job = bench.job(toolkit, SMALL, "learning", corpus="whole", updates=updates, bf16=pace.bf16)
-        peers[toolkit] = _learn(bench, toolkit, job)
+    peers = {name: _peer_score(bench, name, _pace(bench, name, SMALL)) for name in ("sockeye", "marian")}
     best_bleu, best_seconds = max(peers.values())
     for share in _SHARES_OF_THE_PEERS_TIME:
         # Start-up and saving are counted too, so training stops a little early.
