@@ -1,12 +1,16 @@
 from random import Random
 
+import numpy as np
 import pytest
 from helpers import Project, generated, toy_lines
+from scipy.sparse import csr_array
 
 from kinmt import KinmtError
-from kinmt.corpus.rows import Rows
+from kinmt.corpus.rows import Rows, write_rows
 from kinmt.files import read_table
+from kinmt.transfer.rewriting.deciphering import decipher
 from kinmt.transfer.rewriting.spelling import Spelling, _align
+from kinmt.transfer.rewriting.words import Words
 
 AWKWARD = "NATO iPhone 3,5 <b> 😀 İ"
 RECIPE = {
@@ -69,3 +73,30 @@ def test_an_alignment_spells_out_the_partner():
         word, partner = ("".join(random.choices("aábłl", k=random.randint(1, 6))) for _ in range(2))
         outcomes = _align(word, partner)
         assert len(outcomes) == len(word) + 2 and "".join(outcomes) == f"^{partner}$"
+
+
+def test_samples_vary_the_words_and_do_not_depend_on_the_shards(family):
+    def sampled(shards):
+        rewritten = {"rewrite": RECIPE["corpora"]["rewritten"]["rewrite"] | {"samples": 2}}
+        recipe = RECIPE | {"corpora": RECIPE["corpora"] | {"rewritten": rewritten}, "shards": shards}
+        return list(Rows(family.build(recipe, "join rewritten")))
+
+    rows = sampled(3)
+    assert (
+        [row[0] for row in rows[::2]] == [row[0] for row in rows[1::2]] == [*toy_lines("en", 6000), AWKWARD]
+    )
+    assert 0 < sum(first != second for first, second in zip(rows[::2], rows[1::2], strict=True)) < 6000
+    assert rows == sampled(1)
+
+
+def test_deciphering_prefers_the_word_that_fits_between_its_neighbours(tmp_path):
+    def words(name, lines):
+        (tmp_path / name).mkdir()
+        write_rows(tmp_path / name, [name], [[line] for line in lines * 50])
+        return Words([tmp_path / name], name)
+
+    kin, new = words("kin", ["we eat bread", "they drink water"]), words("new", ["we eat x", "they drink y"])
+    priors = np.array([[float(ours == theirs) for theirs in new.words] for ours in kin.words])
+    priors[np.ix_([kin.ranks["bread"], kin.ranks["water"]], [new.ranks["x"], new.ranks["y"]])] = 0.5
+    uses = decipher(kin, new, csr_array(priors))
+    assert uses[kin.ranks["bread"], new.ranks["x"]] > 45 and uses[kin.ranks["bread"], new.ranks["y"]] < 5

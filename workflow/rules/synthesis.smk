@@ -15,7 +15,7 @@ use rule job as learn_rewriter with:
     output:
         outputs_of("learn_rewriter"),
     resources:
-        mem_mb=2000,
+        mem_mb=3000,
 
 
 # Rewrite one side of one shard.

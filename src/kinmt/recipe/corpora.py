@@ -158,8 +158,9 @@ class CorpusPlanner:
             f"learn to write {rewrite.source} as {rewrite.into}",
             shared | {"texts": texts, "settings": narrow(rewrite, RewriteSettings)},
         )
+        sampling = {"samples": rewrite.samples, "seed": self._recipe.seed} if rewrite.samples else {}
         shards = self._sharded(
-            "rewrite", f"rewrite {rewrite.corpus}", rewriter=self.rewriters[name], **shared
+            "rewrite", f"rewrite {rewrite.corpus}", rewriter=self.rewriters[name], **shared, **sampling
         )
         return Job("join_translated", f"join {name}", {"shards": shards})
 

@@ -43,6 +43,7 @@ class Rewrite(RewriteSettings):
     corpus: str
     source: str = setting(alias="from")
     into: str
+    samples: int | None = setting(None, ge=1, le=100)
     corpora: tuple[str, ...] | None = setting(None, min_length=1)
 
 

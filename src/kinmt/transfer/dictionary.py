@@ -3,6 +3,7 @@
 import logging
 import unicodedata
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from rapidfuzz.distance import Levenshtein
 from kinmt.files import read_json, read_table, write_json, write_table
 from kinmt.text.encoded import unit_counts
 from kinmt.text.vocabulary import Vocabulary
+from kinmt.transfer.nearness import cosine_blocks, hubness, unit_length
 from kinmt.transfer.settings import Method
 from kinmt.transfer.vectors import KIN_FILE, NEW_FILE, Vectors
 
@@ -20,10 +22,8 @@ log = logging.getLogger(__name__)
 DICTIONARY_FILE = "dictionary.tsv"
 _FREQUENT_FILE = "frequent.json"
 _CANDIDATES = {"combined": 50, "levenshtein": 10, "simple": 1}
-_NEIGHBOURS = 10
 # What the combined score takes off a cosine.
 _HUB_WEIGHT, _SPELLING_WEIGHT, _RANK_WEIGHT = 0.5, 0.4, 0.03
-_BLOCK_ROWS = 512
 # Unicode has no decomposition for a letter with a stroke.
 _STROKED = str.maketrans("łŁđĐøØħĦŧŦı", "lLdDoOhHtTi")
 
@@ -72,12 +72,11 @@ def match(new: Vectors, kin: Vectors, method: Method) -> Iterator[Entry]:
     """
     count = min(_CANDIDATES[method], len(kin.pieces))
     folded = np.array([fold(piece) for piece in kin.pieces], object)
-    rows, others = _unit_length(new.rows), _unit_length(kin.rows)
-    hubness = np.zeros(len(others))
-    if method == "combined":
-        hubness[:] = [np.sort(cosines)[-_NEIGHBOURS:].mean() for cosines in _cosines(others, rows)]
-    for rank, (piece, cosines) in enumerate(zip(new.pieces, _cosines(rows, others), strict=True)):
-        nearness = cosines - _HUB_WEIGHT * hubness
+    rows, others = unit_length(new.rows), unit_length(kin.rows)
+    handicaps = _HUB_WEIGHT * hubness(others, rows) if method == "combined" else 0
+    all_cosines = chain.from_iterable(cosine_blocks(rows, others))
+    for rank, (piece, cosines) in enumerate(zip(new.pieces, all_cosines, strict=True)):
+        nearness = cosines - handicaps
         near = np.argpartition(-nearness, count - 1)[:count]
         near = near[np.argsort(-nearness[near], kind="stable")]
         spelling = fold(piece)
@@ -90,18 +89,9 @@ def match(new: Vectors, kin: Vectors, method: Method) -> Iterator[Entry]:
         yield Entry(piece, kin.pieces[near[best]], round(float(cosines[near[best]]), 3), int(distances[best]))
 
 
-def _cosines(rows: np.ndarray, others: np.ndarray) -> Iterator[np.ndarray]:
-    for start in range(0, len(rows), _BLOCK_ROWS):
-        yield from rows[start : start + _BLOCK_ROWS] @ others.T
-
-
 def _length(piece: str) -> int:
     return max(1, len(piece) - piece.endswith("@@"))
 
 
 def read_partners(folder: Path) -> dict[str, str]:
     return {row["unit"]: row["partner"] for row in read_table(folder / DICTIONARY_FILE)}
-
-
-def _unit_length(rows: np.ndarray) -> np.ndarray:
-    return rows / np.linalg.norm(rows, axis=1, keepdims=True).clip(1e-12)

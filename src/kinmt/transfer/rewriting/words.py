@@ -1,52 +1,50 @@
-"""One language's words: how often each occurs, and beside which others."""
+"""One language's text as an array of words."""
 
-from collections import Counter
-from collections.abc import Iterator
+from collections import defaultdict
+from itertools import count
 from pathlib import Path
 
 import numpy as np
 import regex
+from scipy.sparse import csr_array
 
 from kinmt.corpus.rows import Rows, in_blocks
 
 WORD = regex.compile(r"\p{L}[\p{L}\p{M}]*")
 _TOKEN = regex.compile(rf"{WORD.pattern}|[0-9]+|[^ ]")
-# Enough to rank the frequent words, and a bound on time and memory.
-_MOST_LINES = 500_000
+# Enough to know the frequent words, and a bound on time and memory.
+_MOST_BYTES = 60_000_000
 
 
 class Words:
-    """In lower case. `frequent` is ranked, and holds marks too, since they are telling neighbours."""
+    """In lower case, and numbered from the most frequent. Marks count too: they are telling neighbours."""
 
-    def __init__(self, corpora: list[Path], language: str, frequent: int) -> None:
-        self._corpora, self._language = corpora, language
-        self.counts: Counter[str] = Counter()
-        for tokens in self._blocks():
-            self.counts.update(tokens)
-        self.frequent = [word for word, _ in self.counts.most_common(frequent)]
-        self.shares = np.array([self.counts[word] for word in self.frequent]) / self.counts.total()
+    def __init__(self, corpora: list[Path], language: str) -> None:
+        parts = [Rows(corpus) for corpus in corpora]
+        step = -(-sum(part.path.stat().st_size // len(part.languages) for part in parts) // _MOST_BYTES)
+        ids: defaultdict[str, int] = defaultdict(count().__next__)
+        blocks = (
+            _TOKEN.findall(("\n".join(block[::step]) + "\n").lower())
+            for part in parts
+            for block in in_blocks(part.side(language), 10_000)
+        )
+        text = np.concatenate([np.fromiter(map(ids.__getitem__, tokens), np.int32) for tokens in blocks])
+        order = np.argsort(-np.bincount(text), kind="stable")
+        self.words: list[str] = np.array(list(ids), object)[order].tolist()
+        self.ranks = {word: rank for rank, word in enumerate(self.words)}
+        self.text = np.argsort(order).astype(np.int32)[text]
+        self.counts = np.bincount(self.text)
 
-        ranks = {word: rank for rank, word in enumerate(self.frequent)}
-        text = np.concatenate([[ranks.get(token, -1) for token in tokens] for tokens in self._blocks()])
-        known = (text[:-1] >= 0) & (text[1:] >= 0)
-        bigrams, self._bigram_counts = np.unique((text[:-1] * frequent + text[1:])[known], return_counts=True)
-        self._left, self._right = np.divmod(bigrams, frequent)
+    def __len__(self) -> int:
+        return len(self.words)
 
-    def _blocks(self) -> Iterator[list[str]]:
-        parts = [Rows(corpus) for corpus in self._corpora]
-        step = -(-sum(part.lines for part in parts) // _MOST_LINES)
-        for part in parts:
-            for block in in_blocks(part.side(self._language), 10_000):
-                yield _TOKEN.findall(("\n".join(block[::step]) + "\n").lower())
+    def following(self, distance: int) -> csr_array:
+        """[words, words]: how often the column's word comes `distance` places after the row's."""
+        places = (self.text[:-distance], self.text[distance:])
+        return csr_array((np.ones(len(places[0]), np.float32), places), shape=(len(self), len(self)))
 
-    def profiles(self, anchors: np.ndarray) -> np.ndarray:
-        """[frequent, 2 * anchors]: how strongly each word is drawn to follow, and to precede, each anchor."""
-        columns = np.full(len(self.frequent), -1)
-        columns[anchors] = np.arange(len(anchors))
-        profiles = np.zeros((len(self.frequent), 2 * len(anchors)), np.float32)
-        expected = self.shares[self._left] * self.shares[self._right] * self.counts.total()
-        strength = np.log((self._bigram_counts + 0.5) / (expected + 0.5)).clip(0)
-        for side, (words, beside) in enumerate([(self._right, self._left), (self._left, self._right)]):
-            used = columns[beside] >= 0
-            profiles[words[used], 2 * columns[beside[used]] + side] = strength[used]
-        return profiles / np.linalg.norm(profiles, axis=1, keepdims=True).clip(1e-9)
+
+def classes_of(labels: list[str]) -> np.ndarray:
+    """Equal labels get equal numbers."""
+    numbers: dict[str, int] = {}
+    return np.array([numbers.setdefault(label, len(numbers)) for label in labels])

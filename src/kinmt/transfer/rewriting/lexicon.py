@@ -1,0 +1,130 @@
+"""What each word of a language becomes in its kin, learned from the two texts alone."""
+
+import logging
+import math
+from collections import Counter
+from itertools import starmap
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.special import expit
+
+from kinmt.errors import KinmtError
+from kinmt.transfer.rewriting.contexts import context_vectors, neighbour_counts
+from kinmt.transfer.rewriting.deciphering import decipher
+from kinmt.transfer.rewriting.pairing import Matches, match_words
+from kinmt.transfer.rewriting.plausibility import Plausibility
+from kinmt.transfer.rewriting.spelling import Spelling, are_alike
+from kinmt.transfer.rewriting.words import WORD, Words
+from kinmt.transfer.settings import RewriteSettings
+
+log = logging.getLogger(__name__)
+
+_LONGEST_WORD = 40
+_EARLY_WORDS = 6000
+# A match is believed by half at this score, which falls as its words get more frequent.
+_EVEN_SCORE, _FREQUENCY_RELIEF = 1.4, 0.15
+_SHARPNESS = 4.0
+_RIVAL_SHARPNESS = 3.0
+# How many uses a word's respelling is worth: some, and a share of the word's own.
+_RESPELLING_USES, _RESPELLING_SHARE = 1.0, 0.03
+
+
+class Rewrite(NamedTuple):
+    share: float
+    text: str
+    by_rules: bool
+
+
+class Lexicon:
+    """Pairs words and learns spelling from the pairs, in turn. Then it checks both against the new text."""
+
+    def __init__(
+        self, source: Words, target: Words, languages: tuple[str, str], settings: RewriteSettings
+    ) -> None:
+        self._source, self._target = source, target
+        self._plausibility = Plausibility(
+            Counter(dict(zip(target.words, target.counts.tolist(), strict=True)))
+        )
+        self.spelling = Spelling([])
+        views = (neighbour_counts(source, settings.words), neighbour_counts(target, settings.words))
+        ranks = {rank: target.ranks[word] for rank, word in enumerate(source.words) if word in target.ranks}
+        for rounds_left in reversed(range(settings.rounds)):
+            frequent = min(settings.words, _EARLY_WORDS) if rounds_left else settings.words
+            spellings = [max(self._respellings(word)).text for word in source.words[:frequent]]
+            matches = match_words(source, target, spellings, context_vectors(views, ranks, frequent))
+            ranks = matches.mutual()
+            pairs = [(source.words[ours], target.words[theirs]) for ours, theirs in ranks.items()]
+            pairs = [pair for pair in pairs if all(map(WORD.fullmatch, pair))]
+            if not any(starmap(are_alike, pairs)):
+                raise KinmtError(
+                    f"No word of {languages[0]} is like one of {languages[1]}. "
+                    "Rewriting needs two close languages in one script."
+                )
+            self.spelling = Spelling(pairs)
+        log.info("%d words are paired, %d of them with themselves", len(pairs), sum(a == b for a, b in pairs))
+        self._weigh(matches)
+
+    def _weigh(self, matches: Matches) -> None:
+        spelt, matched = self._spelling_priors(), self._match_priors(matches)
+        uses = decipher(self._source, self._target, spelt + matched)
+        self._uses = (uses * matched.maximum((10 * spelt).minimum(1))).tocsr()
+
+    def rewrites(self, word: str) -> list[Rewrite]:
+        """Of a word in lower case, the likeliest first."""
+        respellings = self._respellings(word)
+        if (rank := self._source.ranks.get(word)) is None:
+            return sorted(respellings, reverse=True)
+        worth = _RESPELLING_USES + _RESPELLING_SHARE * int(self._source.counts[rank])
+        uses: dict[str, float] = {}
+        for share, text, _ in respellings:
+            uses[text] = uses.get(text, 0) + worth * share
+        by_rules = set(uses)
+        row = slice(*self._uses.indptr[rank : rank + 2])
+        for partner, count in zip(
+            self._uses.indices[row].tolist(), self._uses.data[row].tolist(), strict=True
+        ):
+            if WORD.fullmatch(text := self._target.words[partner]):
+                uses[text] = uses.get(text, 0) + count
+        total = sum(uses.values())
+        return sorted(
+            [Rewrite(count / total, text, text in by_rules) for text, count in uses.items()], reverse=True
+        )
+
+    def _candidates(self, word: str) -> list[tuple[float, str]]:
+        return (
+            self.spelling.candidates(word)
+            if len(word) <= _LONGEST_WORD and WORD.fullmatch(word)
+            else [(0, word)]
+        )
+
+    def _respellings(self, word: str) -> list[Rewrite]:
+        candidates = self._candidates(word)
+        if len(candidates) == 1:
+            return [Rewrite(1, candidates[0][1], True)]
+        count = int(self._source.counts[self._source.ranks[word]]) if word in self._source.ranks else 0
+        expected_count = count * len(self._target.text) / len(self._source.text)
+        scores = [score + self._plausibility(text, expected_count) for score, text in candidates]
+        best = max(scores)
+        odds = [math.exp(score - best) for score in scores]
+        return [Rewrite(odd / sum(odds), text, True) for odd, (_, text) in zip(odds, candidates, strict=True)]
+
+    def _spelling_priors(self) -> csr_array:
+        known = self._target.ranks
+        cells = [
+            (math.exp(score), rank, known[text])
+            for rank, word in enumerate(self._source.words)
+            for score, text in self._candidates(word)
+            if text in known
+        ]
+        shares, rows, columns = zip(*cells, strict=True)
+        return csr_array((shares, (rows, columns)), shape=(len(self._source), len(self._target)))
+
+    def _match_priors(self, matches: Matches) -> csr_array:
+        rarer = np.minimum(self._source.counts[matches.source], self._target.counts[matches.target])
+        belief = expit(_SHARPNESS * (matches.score - _EVEN_SCORE + _FREQUENCY_RELIEF * np.log(rarer)))
+        belief *= np.exp(-_RIVAL_SHARPNESS * matches.behind_best(matches.source))
+        return csr_array(
+            (belief, (matches.source, matches.target)), shape=(len(self._source), len(self._target))
+        )
