@@ -1,0 +1,72 @@
+"""What earlier releases stored still opens. The layouts and results here are theirs: never update them."""
+
+import json
+
+import numpy as np
+import pytest
+import torch
+from helpers import generated, labelled, logits
+from safetensors.torch import save_file
+
+from kinmt import Translator
+from kinmt.model.folder import load_model
+from kinmt.training.optimizer import Optimizer
+
+ATTENTION = {"attention.query_key": (16, 8), "attention.value": (8, 8), "attention.output": (8, 8)}
+CROSS_ATTENTION = {f"cross_attention.{name}": (8, 8) for name in ("query", "key", "value", "output")}
+FEED_FORWARD = {"feed_forward.expand": (12, 8), "feed_forward.output": (8, 12)}
+FORMAT_1_WEIGHTS = {
+    "embedding": (11, 8),
+    "output_bias": (11,),
+    "language_embedding": (2, 2, 8),
+    **{f"encoder.0.{name}": shape for name, shape in (ATTENTION | FEED_FORWARD).items()},
+    **{f"decoder.0.{name}": shape for name, shape in (ATTENTION | CROSS_ATTENTION | FEED_FORWARD).items()},
+    **{f"{stack}_norm.{name}": (8,) for stack in ("encoder", "decoder") for name in ("weight", "bias")},
+}
+
+
+@pytest.fixture
+def format_1_model(tmp_path):
+    random = np.random.RandomState(3)
+    weights = {
+        name: torch.tensor(random.randn(*shape) * 0.7).float() for name, shape in FORMAT_1_WEIGHTS.items()
+    }
+    save_file(
+        weights | {"language_units": torch.ones(2, 11, dtype=torch.bool)}, tmp_path / "model.safetensors"
+    )
+    shape = {"width": 8, "encoder_layers": 1, "decoder_layers": 1, "heads": 2, "feed_forward": 12}
+    tokenizer = {"tokenizer": "moses", "normalize_punctuation": False, "moses_rules": {}}
+    files = {
+        "config.json": {"format_version": 1, "shape": shape, "languages": ["de", "hsb"]},
+        "vocabulary.json": ["a", "a ", "b", "b ", "c", "c ", "ab "],
+        "text.json": {"subwords": "bpe", "tokenizer": tokenizer},
+    }
+    for name, content in files.items():
+        (tmp_path / name).write_text(json.dumps(content))
+    (tmp_path / "bpe.codes").write_text("a b</w> 3\n")
+    return tmp_path
+
+
+def test_a_format_1_model_translates_as_it_did(format_1_model):
+    translator = Translator(format_1_model, precision="fp32")
+    assert translator.translate(["ab c", "cab ba a", "b"], source="de", target="hsb", beam=2) == [
+        "c",
+        "b",
+        "b",
+    ]
+    scores = logits(load_model(format_1_model), [[1, 4, 7, 10, 1]], [[1, 8, 5, 6]])[0, -1, 4:9]
+    assert scores.tolist() == pytest.approx([-6.8193, -4.0016, -2.0241, 2.2089, 0.9183], abs=1e-3)
+
+
+def test_a_format_1_checkpoints_flat_array_has_the_same_layout(format_1_model):
+    masters = Optimizer(load_model(format_1_model), torch.float32, True, 1.0).masters
+    assert float(masters.double() @ torch.arange(len(masters)).double()) == pytest.approx(-5222.618)
+
+
+def test_a_recipe_keeps_the_key_of_its_training(project):
+    recipe = {
+        "corpora": {"pairs": generated("en", "qab", lines=9)},
+        "dev": {"dev": generated("en", "qab", lines=5)},
+        "stages": {"base": {"train": [{"objective": "mt", "corpus": "pairs"}], "stop": {"updates": 9}}},
+    }
+    assert labelled(project.plan(recipe), "train base").key == "74bdb90d80cd3f27"
