@@ -23,6 +23,11 @@ from kinmt.text.vocabulary import RESERVED
 
 ROOT = Path(__file__).parents[1]
 UNITS = 60
+DESIGNS = [
+    {},
+    {"norm": "post", "positions": "learned", "tie": "target", "activation": "gelu", "biases": True},
+    {"positions": "sinusoidal", "tie": "none", "biases": True, "language": "token"},
+]
 
 
 def generated(*languages, lines):
@@ -126,10 +131,10 @@ def random_sentences(lengths, seed=0):
     return Sentences.from_lists([random.integers(RESERVED, UNITS, length).tolist() for length in lengths])
 
 
-def random_model(languages=("de", "hsb")):
+def random_model(languages=("de", "hsb"), seed=0, **design):
     """With no weight at zero, so that every path through the model matters."""
-    model = Transformer(Shape(32, 2, 2, 4, 64), UNITS, languages)
-    generator = torch.Generator().manual_seed(0)
+    model = Transformer(Shape(32, 2, 2, 4, 64, **design), UNITS, languages)
+    generator = torch.Generator().manual_seed(seed)
     for parameter in model.parameters():
         torch.nn.init.normal_(parameter, std=0.3, generator=generator)
     return model
@@ -138,6 +143,6 @@ def random_model(languages=("de", "hsb")):
 @torch.no_grad()
 def logits(model, source, target, languages=("de", "hsb")):
     """Over the whole vocabulary, for padded arrays, by the plainest path."""
-    memories = model.encode(torch.as_tensor(source), languages[0])
-    states = model.decode(torch.as_tensor(target), languages[1], memories)
-    return states @ model.embedding.T + model.output_bias
+    memories = model.encode(torch.as_tensor(source), languages)
+    states = model.decode(torch.as_tensor(target), languages, memories).transpose(0, 1)
+    return states @ model.output_table.T + model.output_bias

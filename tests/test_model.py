@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 import torch
-from helpers import logits, random_model, random_sentences
+from helpers import DESIGNS, logits, random_model, random_sentences
 from safetensors.torch import load_file, save_file
 
 from kinmt import KinmtError
@@ -26,18 +26,28 @@ def test_padding_changes_nothing():
     torch.testing.assert_close(logits(model, SOURCE, TARGET)[:1], alone, atol=1e-4, rtol=0)
 
 
-def test_cached_steps_equal_one_pass():
-    model, target = random_model(), torch.from_numpy(TARGET)
-    with torch.no_grad():
-        memories = model.encode(torch.from_numpy(SOURCE), "de")
-        cache = torch.empty(2, 2, target.shape[1], 2, 32)
-        steps = [
-            model.decode(target[:, step, None], "hsb", memories, cache=cache[:, :, : step + 1])
-            for step in range(target.shape[1])
-        ]
-        torch.testing.assert_close(
-            torch.cat(steps, 1), model.decode(target, "hsb", memories), atol=1e-4, rtol=0
-        )
+@pytest.mark.parametrize("design", DESIGNS)
+@torch.no_grad()
+def test_cached_steps_equal_one_pass(design):
+    model, target, languages = random_model(**design), torch.from_numpy(TARGET), ("de", "hsb")
+    memories = model.encode(torch.from_numpy(SOURCE), languages)
+    cache = torch.empty(2, 2, target.shape[1], 2, 32)
+    contexts = model.input_context(languages, 1, slice(None))
+    steps = [
+        model.decode_step(target[:, step], contexts[step], memories, cache[:, :, : step + 1])
+        for step in range(target.shape[1])
+    ]
+    torch.testing.assert_close(
+        torch.stack(steps), model.decode(target, languages, memories), atol=1e-4, rtol=0
+    )
+
+
+@pytest.mark.parametrize("design", DESIGNS)
+def test_the_target_language_changes_the_output(design):
+    model = random_model(**design)
+    assert not torch.allclose(
+        logits(model, SOURCE, TARGET), logits(model, SOURCE, TARGET, ("de", "de")), atol=1e-3
+    )
 
 
 @pytest.mark.parametrize("languages", [["hsb", "de"], ["hsb"], ["dsb", "cs", "de"]])

@@ -62,7 +62,7 @@ def test_batches_hold_every_line_once_with_little_padding(random):
 def test_the_fused_loss_and_its_gradient_equal_the_plain_ones(smoothing):
     model = random_model()
     source, target = torch.from_numpy(BATCH.source), torch.from_numpy(BATCH.target)
-    states = model.decode(target[:, :-1], "hsb", model.encode(source, "de"))
+    states = model.decode(target[:, :-1], ("de", "hsb"), model.encode(source, ("de", "hsb"))).transpose(0, 1)
     units = torch.tensor([END, *range(RESERVED, UNITS)])
     real = target[:, 1:] != PAD
     scores = (states @ model.embedding.T + model.output_bias)[real][:, units]

@@ -5,7 +5,7 @@ import pytest
 import torch
 from helpers import UNITS, logits, random_model, random_sentences
 
-from kinmt.decoding.search import GREEDY, search
+from kinmt.decoding.search import GREEDY, Searcher, search
 from kinmt.decoding.settings import LengthCap, SearchSettings
 from kinmt.text.sentences import Sentences
 from kinmt.text.vocabulary import END, MASK, PAD, RESERVED, UNKNOWN
@@ -86,3 +86,28 @@ def test_samples_follow_the_models_distribution_and_the_seed():
     expected = logits(model, sources.padded()[:1], [[END]])[0, 0, RESERVED:].softmax(0).numpy()
     assert np.bincount(first.tokens, minlength=UNITS)[RESERVED:] / 4000 == pytest.approx(expected, abs=0.02)
     assert first.to_lists() == again.to_lists() != other.to_lists()
+
+
+def test_an_n_best_list_is_ranked_and_its_scores_are_the_models():
+    model, source = random_model(), random_sentences([4])
+    model.output_bias.data[END] = 2
+    (found,) = Searcher([model], LANGUAGES).n_best(source, BEAM, 4)
+    assert len({tuple(units) for units, _ in found}) == 4
+    assert [score for _, score in found] == sorted([score for _, score in found], reverse=True)
+    for units, score in found:
+        target = Sentences.from_lists([units]).padded()
+        scores = logits(model, source.padded(), target[:, :-1])[0]
+        scores[:, [PAD, UNKNOWN, MASK]] = scores[0, END] = -torch.inf
+        assert float(scores.log_softmax(1)[range(len(units) + 1), target[0, 1:]].mean()) == pytest.approx(
+            score, abs=1e-4
+        )
+
+
+def test_an_ensemble_follows_the_mean_of_its_models_probabilities():
+    models, sources = [random_model(seed=seed) for seed in (0, 1)], random_sentences([5] * 40)
+    first_units = [
+        logits(model, sources.padded(), [[END]] * 40)[:, 0, RESERVED:].softmax(1) for model in models
+    ]
+    found = Searcher(models, LANGUAGES).best(sources, cap=LengthCap(0, 1)).tokens.tolist()
+    assert found == (sum(first_units).argmax(1) + RESERVED).tolist()
+    assert all(found != (alone.argmax(1) + RESERVED).tolist() for alone in first_units)

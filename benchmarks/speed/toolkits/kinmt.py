@@ -1,7 +1,6 @@
 from benchmarks.speed.job import SOURCE, TARGET, Job, Translate
-from kinmt.decoding.search import search
+from kinmt.decoding.search import Searcher
 from kinmt.decoding.settings import GENEROUS_CAP, LengthCap, SearchSettings
-from kinmt.decoding.stepper import OutputLayer
 from kinmt.model.folder import load_for_decoding, save_model
 from kinmt.model.settings import ModelSettings
 from kinmt.text.sentences import Sentences
@@ -31,11 +30,11 @@ def translator(job: Job) -> Translate:
     if job.forced_length:
         model.output_bias.data[END] = -1000
     cap = LengthCap(1, 1) if job.forced_length else GENEROUS_CAP
-    layer = OutputLayer(model, TARGET)
+    searcher = Searcher([model], (SOURCE, TARGET))
 
     def translate(lines: list[str]) -> list[list[str]]:
         sources = Sentences.from_lists([list(map(int, line.split())) for line in lines])
-        outputs = search(model, sources, (SOURCE, TARGET), SearchSettings(job.beam), cap, layer=layer)
+        outputs = searcher.best(sources, SearchSettings(job.beam), cap)
         return [list(map(str, ids)) for ids in outputs.to_lists()]
 
     return translate

@@ -1,13 +1,15 @@
 """The one decoder behind back-translation, validation and users' translations."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from kinmt.decoding.settings import GENEROUS_CAP, LengthCap, SearchSettings
-from kinmt.decoding.stepper import END_COLUMN, OutputLayer, Stepper, top_columns
+from kinmt.decoding.stepper import END_COLUMN, OutputLayers, Stepper, top_columns
 from kinmt.model.settings import MAX_POSITIONS
 from kinmt.model.transformer import Transformer
 from kinmt.text.sentences import Sentences
@@ -21,7 +23,74 @@ _DROP_SHARE = 0.2
 _STEPS_BETWEEN_GPU_WAITS = 8
 
 
-@torch.inference_mode()
+class Hypothesis(NamedTuple):
+    units: list[int]
+    # The log-probability, divided by the length to the power of the length penalty.
+    score: float
+
+
+class Searcher:
+    """Translates in one direction, with one model or an ensemble. Training the models outdates it."""
+
+    def __init__(self, models: Sequence[Transformer], languages: tuple[str, str]) -> None:
+        self._languages = languages
+        self._output = OutputLayers(models, languages[1])
+        self._device = self._output.units.device
+        self._batch_tokens = _BATCH_TOKENS[self._device.type]
+
+    def best(
+        self,
+        sources: Sentences,
+        settings: SearchSettings = GREEDY,
+        cap: LengthCap = GENEROUS_CAP,
+        seed: int = 0,
+    ) -> Sentences:
+        """In the order of `sources`. Only an empty source gives empty output."""
+        if (settings.beam or 1) > 1:
+            found = self.n_best(sources, settings, 1, cap)
+        else:
+            generator = torch.Generator(self._device).manual_seed(seed)
+            follow = partial(_follow_one_path, temperature=settings.temperature, generator=generator)
+            found = self._search(sources, cap, 1, follow)
+        return Sentences.from_lists([hypotheses[0].units for hypotheses in found])
+
+    def n_best(
+        self, sources: Sentences, settings: SearchSettings, count: int, cap: LengthCap = GENEROUS_CAP
+    ) -> list[list[Hypothesis]]:
+        """Up to `count` for each source, the best first."""
+        beam = max(settings.beam or 1, count)
+        follow = partial(_follow_beams, beam=beam, count=count, length_penalty=settings.length_penalty)
+        return self._search(sources, cap, beam, follow)
+
+    @torch.inference_mode()
+    def _search(
+        self,
+        sources: Sentences,
+        cap: LengthCap,
+        beam: int,
+        follow: Callable[[Stepper, Tensor], tuple[Tensor, Tensor]],
+    ) -> list[list[Hypothesis]]:
+        caps = length_caps(sources, cap)
+        found = [[Hypothesis([], 0.0)] for _ in range(len(sources))]
+        # Rows of like length, longest first, each batch within its tokens once padded.
+        order = np.argsort(-sources.lengths, kind="stable")[: np.count_nonzero(sources.lengths)]
+        while len(order):
+            rows = order[: max(1, self._batch_tokens // beam // (int(sources.lengths[order[0]]) + 2))]
+            source = torch.from_numpy(sources.take(rows).padded()).to(self._device)
+            try:
+                stepper = Stepper(self._output, source, self._languages, int(caps[rows].max()) + 1, beam)
+                output, scores = follow(stepper, torch.from_numpy(caps[rows]).to(self._device))
+            except torch.OutOfMemoryError:
+                if len(rows) == 1:
+                    raise
+                self._batch_tokens //= 2
+                continue
+            for row, hypotheses in zip(rows, _hypotheses(output, scores), strict=True):
+                found[row] = hypotheses
+            order = order[len(rows) :]
+        return found
+
+
 def search(
     model: Transformer,
     sources: Sentences,
@@ -29,45 +98,24 @@ def search(
     settings: SearchSettings = GREEDY,
     cap: LengthCap = GENEROUS_CAP,
     seed: int = 0,
-    layer: OutputLayer | None = None,
 ) -> Sentences:
-    """Translate from and into `languages`, keeping the order. Only an empty source gives empty output.
+    """One search, with the model as it is now."""
+    return Searcher([model], languages).best(sources, settings, cap, seed)
 
-    A caller that searches often with one model can keep the target's output `layer`.
-    """
-    layer = layer or OutputLayer(model, languages[1])
-    device = model.embedding.device
-    beam = settings.beam or 1
-    generator = torch.Generator(device).manual_seed(seed)
-    caps = length_caps(sources, cap)
-    outputs: list[list[int]] = [[] for _ in range(len(sources))]
-    for rows in _batches(sources.lengths, _BATCH_TOKENS[device.type] // beam):
-        source = torch.from_numpy(sources.take(rows).padded()).to(device)
-        steps = int(caps[rows].max()) + 1
-        stepper = Stepper(model, source, languages[0], layer, steps, beam)
-        batch_caps = torch.from_numpy(caps[rows]).to(device)
-        output = source.new_full((len(rows), steps), PAD)
-        if beam == 1:
-            _follow_one_path(stepper, batch_caps, output, settings.temperature, generator)
-        else:
-            _follow_beams(stepper, batch_caps, output, beam, settings.length_penalty)
-        lengths = (output >= RESERVED).sum(1).tolist()
-        for row, tokens, length in zip(rows, output.tolist(), lengths, strict=True):
-            outputs[row] = tokens[:length]
-    return Sentences.from_lists(outputs)
+
+def _hypotheses(output: Tensor, scores: Tensor) -> Iterator[list[Hypothesis]]:
+    """`output` is [sentences, hypotheses, steps]. The first is kept even if it never ended."""
+    for paths, lengths, path_scores in zip(
+        output.tolist(), (output >= RESERVED).sum(2).tolist(), scores.tolist(), strict=True
+    ):
+        ranked = enumerate(zip(paths, lengths, path_scores, strict=True))
+        yield [
+            Hypothesis(path[:n], score) for rank, (path, n, score) in ranked if score > -torch.inf or not rank
+        ]
 
 
 def length_caps(sources: Sentences, cap: LengthCap) -> np.ndarray:
     return np.minimum(sources.lengths * cap.ratio + cap.extra, MAX_POSITIONS - 2).astype(np.int64)
-
-
-def _batches(lengths: np.ndarray, tokens: int) -> Iterator[np.ndarray]:
-    """Rows of like length, longest first, each batch within `tokens` once padded."""
-    order = np.argsort(-lengths, kind="stable")[: np.count_nonzero(lengths)]
-    while len(order):
-        size = max(1, tokens // (int(lengths[order[0]]) + 2))
-        yield order[:size]
-        order = order[size:]
 
 
 def _unfinished(done: Tensor, step: int) -> Tensor | None:
@@ -78,25 +126,30 @@ def _unfinished(done: Tensor, step: int) -> Tensor | None:
 
 
 def _follow_one_path(
-    stepper: Stepper, caps: Tensor, output: Tensor, temperature: float | None, generator: torch.Generator
-) -> None:
-    """Greedy search or sampling, into `output` [sentences, steps]."""
+    stepper: Stepper, caps: Tensor, temperature: float | None, generator: torch.Generator
+) -> tuple[Tensor, Tensor]:
+    """Greedy search or sampling. It keeps no scores."""
+    output = caps.new_full((int(caps.max()), len(caps)), PAD)
     sentences = torch.arange(len(caps), device=caps.device)
     tokens = torch.full_like(caps, END)
     done = torch.zeros_like(caps, dtype=torch.bool)
-    for step in range(output.shape[1] - 1):
+    first_cap = int(caps.min())
+    for step, written in enumerate(output):
         logits = stepper.advance(tokens)
         columns = (
             top_columns(logits, 1)[1] if temperature is None else _sample(logits, temperature, generator)
         )
-        tokens = stepper.units(columns)[:, 0].masked_fill_(done, END)
-        output[sentences, step] = tokens
-        done = (tokens == END) | (caps <= step + 1)
+        tokens = stepper.units(columns).view(-1).masked_fill_(done, END)
+        written.index_copy_(0, sentences, tokens)
+        done = tokens == END
+        if step + 1 >= first_cap:
+            done |= caps <= step + 1
         if (kept := _unfinished(done, step)) is not None:
             if not len(kept):
-                return
+                break
             stepper.select(kept, kept)
             sentences, tokens, done, caps = sentences[kept], tokens[kept], done[kept], caps[kept]
+    return output.T[:, None], torch.zeros(output.shape[1], 1)
 
 
 def _sample(logits: Tensor, temperature: float, generator: torch.Generator) -> Tensor:
@@ -106,39 +159,56 @@ def _sample(logits: Tensor, temperature: float, generator: torch.Generator) -> T
     return torch.searchsorted(cumulative, draws * cumulative[:, -1:])
 
 
-def _follow_beams(stepper: Stepper, caps: Tensor, output: Tensor, beam: int, length_penalty: float) -> None:
-    """Beam search into `output`. A sentence is done when its best ended path beats all that go on."""
+def _follow_beams(
+    stepper: Stepper, caps: Tensor, beam: int, count: int, length_penalty: float
+) -> tuple[Tensor, Tensor]:
+    """Beam search. A sentence is done when its `count` best ended paths beat all that go on."""
     device = caps.device
+    output = caps.new_full((len(caps), count, int(caps.max()) + 1), PAD)
+    best = torch.full((len(caps), count), -torch.inf, device=device)
     sentences = torch.arange(len(caps), device=device)
+    first_rows = sentences[:, None] * beam
     paths = caps.new_full((len(caps) * beam, 1), END)  # [rows, 1 + steps so far]
     scores = torch.full((len(caps), beam), -torch.inf, device=device)
     scores[:, 0] = 0
-    best = torch.full((len(caps),), -torch.inf, device=device)
     done = torch.zeros_like(caps, dtype=torch.bool)
-    for step in range(output.shape[1]):
+    any_ended = False
+    for step in range(output.shape[2]):
         log_probabilities = stepper.advance(paths[:, -1]).log_softmax(1, dtype=torch.float32)
-        first_rows = torch.arange(len(scores), device=device) * beam
-        ended, ended_beams = (scores + log_probabilities[:, END_COLUMN].view_as(scores)).max(1)
-        log_probabilities[:, END_COLUMN] = -torch.inf
+        endings = log_probabilities[:, END_COLUMN]
+        ended = scores + endings.view_as(scores)
+        endings.fill_(-torch.inf)
         gains, columns = top_columns(log_probabilities, beam)  # [rows, beam]
         scores, choices = (scores.view(-1, 1) + gains).view(len(scores), -1).topk(beam)
 
         # A path may end only if that would have earned it a place in the beam, or at the cap.
         at_cap = caps <= step
+        may_end = (ended >= scores[:, -1:]) | at_cap[:, None]
         divisor = (step + 1) ** length_penalty
-        better = ((ended >= scores[:, -1]) | at_cap) & (ended / divisor > best) & ~done
-        best = torch.where(better, ended / divisor, best)
-        output[sentences, :step] = torch.where(
-            better[:, None], paths[first_rows + ended_beams, 1:], output[sentences, :step]
-        )
-        done |= at_cap | (best >= scores[:, 0] / divisor)
+        if may_end.is_cuda or may_end.any():
+            any_ended = True
+            ended = torch.where(may_end & ~done[:, None], ended / divisor, -torch.inf)
+            best[sentences], places = torch.cat([best[sentences], ended], 1).topk(count)
+            rivals = torch.cat([output[sentences, :, :step], paths[:, 1:].view(len(scores), beam, step)], 1)
+            output[sentences, :, :step] = rivals.take_along_dim(places[:, :, None], 1)
 
-        rows = first_rows[:, None] + choices // beam
+        rows = first_rows + choices // beam
         tokens = stepper.units(columns.view(len(scores), -1).gather(1, choices))
-        if (kept := _unfinished(done, step)) is not None:
+        kept = None
+        if any_ended:
+            done |= at_cap | (best[sentences, -1] >= scores[:, 0] / divisor)
+            kept = _unfinished(done, step)
+        if kept is not None:
             if not len(kept):
-                return
-            sentences, caps, done, best = sentences[kept], caps[kept], done[kept], best[kept]
+                break
+            sentences, caps, done, first_rows = (
+                sentences[kept],
+                caps[kept],
+                done[kept],
+                first_rows[: len(kept)],
+            )
             scores, rows, tokens = scores[kept], rows[kept], tokens[kept]
-        stepper.select(rows.flatten(), kept)
-        paths = torch.cat([paths[rows.flatten()], tokens.view(-1, 1)], 1)
+        rows = rows.view(-1)
+        stepper.select(rows, kept)
+        paths = torch.cat([paths.index_select(0, rows), tokens.view(-1, 1)], 1)
+    return output, best

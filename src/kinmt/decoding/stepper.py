@@ -1,11 +1,14 @@
 """A batch being decoded one token at a time."""
 
+import math
+from collections.abc import Sequence
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
 from kinmt.model.layers import Memory
-from kinmt.model.transformer import Transformer
+from kinmt.model.transformer import TARGET, Transformer
 from kinmt.text.vocabulary import RESERVED
 
 END_COLUMN = 0
@@ -15,85 +18,118 @@ _FEW_SCORES = 20_000
 _BIAS_COLUMNS = 8
 
 
-class OutputLayer:
-    """The model's output layer, for one language's units. It holds copies, so training outdates it."""
+class OutputLayers:
+    """Each model's output layer for one language's units. They are copies, so training outdates them."""
 
-    def __init__(self, model: Transformer, language: str) -> None:
-        self.language = language
-        self.allowed = model.units_of(language)
+    def __init__(self, models: Sequence[Transformer], language: str) -> None:
+        self.models = models
+        self.allowed = torch.stack([model.units_of(language) for model in models]).any(0)
         self.units = self.allowed.nonzero()[:, 0]
-        self.weight = _weight_and_bias(model, self.units).T.contiguous()  # [width and bias, units]
+        # Each [width and bias, units]
+        self.weights = [_weight_and_bias(model, self.units).T.contiguous() for model in models]
 
 
 def _weight_and_bias(model: Transformer, units: Tensor) -> Tensor:
     """With the bias as a further column, to be met by a 1, which saves a pass over the logits."""
-    weight = F.pad(F.embedding(units, model.embedding.detach()), (0, _BIAS_COLUMNS))
+    weight = F.pad(F.embedding(units, model.output_table.detach()), (0, _BIAS_COLUMNS))
     weight[..., model.shape.width] = model.output_bias.detach()[units]
     return weight
 
 
 class Stepper:
-    """Holds the cache, and scores the units that each sentence may produce.
+    """Scores the units that each sentence may produce, by one model or by the mean of several.
 
     Columns of logits are the target language's units and then the positions of the sentence's own source,
     so that names can be copied. Each sentence has `beam` rows.
     """
 
     def __init__(
-        self, model: Transformer, source: Tensor, language: str, output: OutputLayer, steps: int, beam: int
+        self, output: OutputLayers, source: Tensor, languages: tuple[str, str], steps: int, beam: int
     ) -> None:
-        self._model = model
-        self._output = output
-        self._memories = [
-            Memory(keys.contiguous(), values.contiguous(), mask)
-            for keys, values, mask in model.encode(source, language)
-        ]
-        # Steps come first, so memory for steps that are never reached is never touched.
-        cache_shape = (steps, model.shape.decoder_layers, 2, len(source) * beam, model.shape.width)
-        self._cache, self._spare = (
-            model.embedding.new_empty(cache_shape),
-            model.embedding.new_empty(cache_shape),
-        )
-        self._step = 0
-
-        self._source = source
-        self._source_weight = _weight_and_bias(model, source)  # [sentences, length, width and bias]
         repeated = (source[:, :, None] == source[:, None]).tril_(-1).any(2)
         barred = output.allowed[source] | (source < RESERVED) | repeated
-        self._barred = torch.zeros_like(source, dtype=self._cache.dtype).masked_fill_(barred, -torch.inf)[
-            :, None
+        self._members = [
+            _Member(model, weight, source, barred, languages, (steps, beam))
+            for model, weight in zip(output.models, output.weights, strict=True)
         ]
         self._own = len(output.units)
-        columns = self._own + source.shape[1]
-        self._logits = self._cache.new_empty(len(source) * beam, columns + -columns % _BLOCK)
-        self._logits[:, columns:] = -torch.inf
+        self._units = torch.cat([output.units, source.flatten()])
+        self._source_starts = torch.arange(0, source.numel(), source.shape[1], device=source.device)[:, None]
 
     def advance(self, tokens: Tensor) -> Tensor:
         """Feed each row its latest token; return logits [rows, columns] for the next."""
-        self._step += 1
-        cache = self._cache[: self._step].movedim(0, 2)
-        states = self._model.decode(tokens[:, None], self._output.language, self._memories, cache=cache)
-        states = F.pad(states[:, 0], (0, _BIAS_COLUMNS), value=1)
-        logits = self._logits[: len(tokens)]
-        torch.mm(states, self._output.weight, out=logits[:, : self._own])
-        sentences, length = self._source.shape
-        copying = torch.baddbmm(
-            self._barred, states.view(sentences, -1, states.shape[1]), self._source_weight.mT
-        )
-        logits[:, self._own : self._own + length] = copying.view(-1, length)
-        if self._step == 1:
-            logits[:, END_COLUMN] = -torch.inf
-        return logits
+        if len(self._members) == 1:
+            return self._members[0].advance(tokens)
+        scores = [member.advance(tokens).log_softmax(1, dtype=torch.float32) for member in self._members]
+        return torch.stack(scores).logsumexp(0).sub_(math.log(len(scores)))
 
     def units(self, columns: Tensor) -> Tensor:
-        """The ids that columns [sentences, any] stand for."""
-        copied = self._source.gather(1, (columns - self._own).clamp_(0, self._source.shape[1] - 1))
-        return torch.where(
-            columns < self._own, self._output.units.take(columns.clamp_max(self._own - 1)), copied
-        )
+        """The ids that columns [sentences, any] stand for. Padding columns stand for any id."""
+        places = torch.addcmul(columns, columns >= self._own, self._source_starts)
+        return self._units.take(places.clamp_max_(len(self._units) - 1))
 
     def select(self, rows: Tensor, sentences: Tensor | None = None) -> None:
         """Go on with these rows. If whole sentences are dropped, `sentences` names those that stay."""
+        for member in self._members:
+            member.select(rows, sentences)
+        if sentences is not None:
+            self._source_starts = self._source_starts[sentences]
+
+
+class _Member:
+    """One model's cache and buffers."""
+
+    def __init__(
+        self,
+        model: Transformer,
+        weight: Tensor,
+        source: Tensor,
+        barred: Tensor,
+        languages: tuple[str, str],
+        steps_and_beam: tuple[int, int],
+    ) -> None:
+        steps, rows = steps_and_beam[0], len(source) * steps_and_beam[1]
+        self._model, self._weight = model, weight
+        self._contexts = model.input_context(languages, TARGET, slice(steps))
+        self._memories = [
+            Memory(keys.contiguous(), values.contiguous(), mask)
+            for keys, values, mask in model.encode(source, languages)
+        ]
+        # Steps come first, so memory for steps that are never reached is never touched.
+        cache_shape = (steps, model.shape.decoder_layers, 2, rows, model.shape.width)
+        self._cache, self._spare = weight.new_empty(cache_shape), weight.new_empty(cache_shape)
+        self._step = 0
+
+        self._source_weight = _weight_and_bias(model, source).mT  # [sentences, width and bias, length]
+        self._barred = torch.zeros_like(source, dtype=weight.dtype).masked_fill_(barred, -torch.inf)[:, None]
+        columns = weight.shape[1] + source.shape[1]
+        self._logits = weight.new_empty(rows, columns + -columns % _BLOCK)
+        self._logits[:, columns:] = -torch.inf
+        self._states = weight.new_ones(rows, len(weight))
+        self._make_views(rows)
+
+    def _make_views(self, rows: int) -> None:
+        """Made once, since for few rows a view costs as much as the work on it."""
+        sentences, width, length = self._source_weight.shape
+        own = self._weight.shape[1]
+        self._logits, self._states = self._logits[:rows], self._states[:rows]
+        self._bare_states = self._states[:, :-_BIAS_COLUMNS]
+        self._states_by_sentence = self._states.view(sentences, -1, width)
+        self._own_logits = self._logits[:, :own]
+        self._copy_logits = self._logits[:, own : own + length].unflatten(0, (sentences, -1))
+
+    def advance(self, tokens: Tensor) -> Tensor:
+        context = self._contexts[self._step]
+        self._step += 1
+        cache = self._cache[: self._step].permute(1, 2, 0, 3, 4)
+        self._bare_states.copy_(self._model.decode_step(tokens, context, self._memories, cache))
+        torch.mm(self._states, self._weight, out=self._own_logits)
+        self._copy_logits.copy_(torch.baddbmm(self._barred, self._states_by_sentence, self._source_weight))
+        if self._step == 1:
+            self._logits[:, END_COLUMN] = -torch.inf
+        return self._logits
+
+    def select(self, rows: Tensor, sentences: Tensor | None) -> None:
         shape = torch.Size([*self._cache.shape[:3], len(rows), self._cache.shape[4]])
         selected = self._spare.view(-1)[: shape.numel()].view(shape)
         torch.index_select(self._cache[: self._step], 3, rows, out=selected[: self._step])
@@ -102,15 +138,15 @@ class Stepper:
             self._memories = [
                 Memory(*(part.index_select(0, sentences) for part in memory)) for memory in self._memories
             ]
-            self._source, self._source_weight, self._barred = (
-                part.index_select(0, sentences) for part in (self._source, self._source_weight, self._barred)
-            )
+            self._source_weight = self._source_weight.mT.index_select(0, sentences).mT
+            self._barred = self._barred.index_select(0, sentences)
+            self._make_views(len(rows))
 
 
 def top_columns(scores: Tensor, count: int) -> tuple[Tensor, Tensor]:
     """`topk` over a stepper's columns. Finding the best blocks first is several times faster on a CPU."""
-    if len(scores) * scores.shape[1] < _FEW_SCORES:
-        return scores.topk(count)
+    if scores.numel() < _FEW_SCORES // count:
+        return scores.max(1, keepdim=True) if count == 1 else scores.topk(count)
     blocks = scores.unflatten(1, (-1, _BLOCK))
     best_blocks = blocks.amax(2).topk(min(count, blocks.shape[1])).indices
     rows = torch.arange(len(scores), device=scores.device)[:, None]

@@ -9,9 +9,8 @@ from itertools import islice
 from pathlib import Path
 
 from kinmt.corpus.rows import in_blocks
-from kinmt.decoding.search import search
+from kinmt.decoding.search import Searcher
 from kinmt.decoding.settings import DEFAULT_BEAM, SearchSettings
-from kinmt.decoding.stepper import OutputLayer
 from kinmt.errors import KinmtError
 from kinmt.model.device import Precision
 from kinmt.model.folder import load_for_decoding
@@ -38,7 +37,7 @@ class Translator:
         self._bpe = Bpe.load(folder)
         settings = load_tokenizer_settings(folder)
         self._tokenizer = cache(lambda language: Tokenizer(settings, language))
-        self._output_layer = cache(partial(OutputLayer, self.model))
+        self._searcher = cache(partial(Searcher, [self.model]))
 
     @property
     def languages(self) -> list[str]:
@@ -81,11 +80,11 @@ class Translator:
             self._tokenizer(languages[0]).tokenize,
             self._tokenizer(languages[1]).detokenize,
         )
-        layer = self._output_layer(languages[1])
+        searcher = self._searcher(languages)
         for index, block in enumerate(in_blocks(enumerate(lines, 1), block_lines)):
             parts = [self._split(self._bpe.encode(tokenize(line)), number) for number, line in block]
             sources = Sentences.from_lists([part for line in parts for part in line])
-            outputs = search(self.model, sources, languages, settings, seed=seed + index, layer=layer)
+            outputs = searcher.best(sources, settings, seed=seed + index)
             texts = map(self._bpe.vocabulary.decode, outputs.to_lists())
             for line_parts in parts:
                 yield detokenize(" ".join(islice(texts, len(line_parts))))

@@ -1,4 +1,8 @@
-"""Pre-norm transformer layers, without biases or norm gains, which cost time and add little."""
+"""Transformer layers.
+
+States are [length * batch, width], position by position. In that order the heads of all sentences lie side
+by side, so attention multiplies them where they are, without copies.
+"""
 
 from typing import NamedTuple
 
@@ -9,11 +13,13 @@ from torch import Tensor, nn
 from kinmt.model.settings import Shape
 
 
-class Rotation(NamedTuple):
-    """Rotary position factors for queries and keys side by side, each [length, 2 * width]."""
+class Pass(NamedTuple):
+    """What all layers of a stack need to know about the states that go through them."""
 
-    cos: Tensor
-    sin: Tensor
+    length: int
+    dropout: float
+    rotations: Tensor | None  # [length, head width, head width]
+    mask: Tensor | None  # added to self-attention's scores
 
 
 class Memory(NamedTuple):
@@ -24,96 +30,115 @@ class Memory(NamedTuple):
     mask: Tensor  # [batch, 1, 1, source length], added to the attention scores
 
 
-def _norm(x: Tensor) -> Tensor:
-    return F.layer_norm(x, x.shape[-1:])
-
-
-def _linear(inputs: int, outputs: int) -> nn.Parameter:
-    return nn.Parameter(torch.empty(outputs, inputs))
-
-
-def _split_heads(x: Tensor, heads: int) -> Tensor:
-    return x.unflatten(2, (heads, -1)).transpose(1, 2)  # [batch, heads, length, head width]
-
-
-def _join_heads(x: Tensor) -> Tensor:
-    return x.transpose(1, 2).flatten(2)  # [batch, length, width]
-
-
 def _attend(queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor | None) -> Tensor:
+    """Each is [batch, heads, length, head width]."""
+    batch, _, length, head_width = keys.shape
     # For one step, `bmm` on a CPU is slow with a single sentence, and with products of under 400 terms.
-    tiny_step = queries.shape[2] == 1 and (len(keys) == 1 or keys.shape[2] * keys.shape[3] < 400)
+    tiny_step = queries.shape[2] == 1 and (batch == 1 or length * head_width < 400)
     if queries.is_cuda or (tiny_step and queries.dtype == torch.float32):
         return F.scaled_dot_product_attention(queries, keys, values, attn_mask=mask)
     # Otherwise, the CPU's fused kernel is up to eight times slower than this.
-    scores = (queries @ keys.mT).mul_(queries.shape[3] ** -0.5)
+    scores = (queries @ keys.mT).mul_(head_width**-0.5)
     return (scores if mask is None else scores.add_(mask)).softmax(3) @ values
 
 
-class SelfAttention(nn.Module):
-    def __init__(self, shape: Shape) -> None:
+class Sublayer(nn.Module):
+    """Reads the states, and adds its output to them. Its norm is before the one or after the other."""
+
+    def __init__(self, shape: Shape, **matrices: tuple[int, int]) -> None:
+        """`matrices` are given as (outputs, inputs). The last is named `output`."""
         super().__init__()
-        self.heads = shape.heads
-        self.query_key = _linear(shape.width, 2 * shape.width)
-        self.value = _linear(shape.width, shape.width)
-        self.output = _linear(shape.width, shape.width)
+        self._heads, self._head_width = shape.heads, shape.width // shape.heads
+        self._width, self._norm_first = (shape.width,), shape.norm == "pre"
+        for name, size in matrices.items():
+            self.register_parameter(name, nn.Parameter(torch.empty(size)))
+            self.register_parameter(
+                f"{name}_bias", nn.Parameter(torch.zeros(size[0])) if shape.biases else None
+            )
+        self.register_parameter("gain", nn.Parameter(torch.ones(shape.width)) if shape.biases else None)
+        self.register_parameter("shift", nn.Parameter(torch.zeros(shape.width)) if shape.biases else None)
 
-    def forward(
-        self, x: Tensor, rotation: Rotation, mask: Tensor | None = None, cache: Tensor | None = None
-    ) -> Tensor:
-        """Causal unless a mask is given.
+    def _linear(self, name: str, x: Tensor) -> Tensor:
+        # A module's attributes are slow to look up, which tells when one sentence is decoded.
+        return F.linear(x, self._parameters[name], self._parameters[name + "_bias"])  # type: ignore[arg-type]
 
-        With `cache` [2, steps so far, batch, width], `x` is the newest step, which is written to its end.
-        """
-        x = _norm(x)
-        both = F.linear(x, self.query_key)
-        swapped = both.unflatten(2, (2 * self.heads, 2, -1)).flip(3).flatten(2)
-        queries, keys = torch.addcmul(both * rotation.cos, swapped, rotation.sin).chunk(2, dim=2)
-        values = F.linear(x, self.value)
+    def _norm(self, x: Tensor) -> Tensor:
+        return torch.layer_norm(x, self._width, self._parameters["gain"], self._parameters["shift"])
+
+    def _read(self, x: Tensor) -> Tensor:
+        return self._norm(x) if self._norm_first else x
+
+    def _add(self, x: Tensor, hidden: Tensor, dropout: float) -> Tensor:
+        change = self._linear("output", hidden)
+        x = (F.dropout(change, dropout) if dropout else change).add_(x)
+        return x if self._norm_first else self._norm(x)
+
+    def _by_head(self, x: Tensor, length: int) -> Tensor:
+        return x.view(length, -1, self._heads, self._head_width).permute(1, 2, 0, 3)
+
+
+class SelfAttention(Sublayer):
+    query_key: Tensor
+
+    def __init__(self, shape: Shape) -> None:
+        square = (shape.width, shape.width)
+        super().__init__(shape, query_key=(2 * shape.width, shape.width), value=square, output=square)
+
+    def forward(self, x: Tensor, run: Pass, cache: Tensor | None = None) -> Tensor:
+        """With `cache` [2, steps so far, batch, width], `x` is the newest step, and goes to its end."""
+        read = self._read(x)
+        bias = self._parameters["query_key_bias"]
+        halves = zip(self.query_key.chunk(2), (None, None) if bias is None else bias.chunk(2), strict=True)
+        queries, keys = (self._rotate(F.linear(read, *half), run) for half in halves)
+        values, length = self._linear("value", read), run.length
         if cache is not None:
-            cache[0, -1], cache[1, -1] = keys[:, 0], values[:, 0]
-            keys, values = cache.transpose(1, 2)
-        elif mask is None:
-            mask = x.new_full((x.shape[1],) * 2, -torch.inf).triu_(1)
+            torch.stack((keys.view_as(x), values), out=cache.select(1, -1))
+            (keys, values), length = cache.unbind(), cache.shape[1]
         attended = _attend(
-            _split_heads(queries, self.heads),
-            _split_heads(keys, self.heads),
-            _split_heads(values, self.heads),
-            mask,
+            self._by_head(queries, run.length),
+            self._by_head(keys, length),
+            self._by_head(values, length),
+            run.mask,
         )
-        return F.linear(_join_heads(attended), self.output)
+        return self._add(x, attended.permute(2, 0, 1, 3).reshape_as(x), run.dropout)
+
+    def _rotate(self, x: Tensor, run: Pass) -> Tensor:
+        return (
+            x if run.rotations is None else torch.bmm(x.view(run.length, -1, self._head_width), run.rotations)
+        )
 
 
-class CrossAttention(nn.Module):
+class CrossAttention(Sublayer):
     def __init__(self, shape: Shape) -> None:
-        super().__init__()
-        self.heads = shape.heads
-        self.query = _linear(shape.width, shape.width)
-        self.key = _linear(shape.width, shape.width)
-        self.value = _linear(shape.width, shape.width)
-        self.output = _linear(shape.width, shape.width)
+        square = (shape.width, shape.width)
+        super().__init__(shape, query=square, key=square, value=square, output=square)
 
     def remember(self, encoded: Tensor, mask: Tensor) -> Memory:
-        keys, values = F.linear(encoded, self.key), F.linear(encoded, self.value)
-        return Memory(_split_heads(keys, self.heads), _split_heads(values, self.heads), mask)
+        keys, values = (
+            self._by_head(self._linear(name, encoded), mask.shape[3]) for name in ("key", "value")
+        )
+        return Memory(keys, values, mask)
 
-    def forward(self, x: Tensor, memory: Memory) -> Tensor:
-        # A sentence's beams become its query positions, so they share one copy of the source.
-        queries = F.linear(_norm(x), self.query).view(len(memory.keys), -1, x.shape[2])
-        attended = _attend(_split_heads(queries, self.heads), *memory)
-        return F.linear(_join_heads(attended), self.output).view_as(x)
+    def forward(self, x: Tensor, run: Pass, memory: Memory) -> Tensor:
+        queries = self._linear("query", self._read(x))
+        if run.length > 1:
+            attended = _attend(self._by_head(queries, run.length), *memory).permute(2, 0, 1, 3)
+        else:
+            # A sentence's beams become its query positions, so they share one copy of the source.
+            beams = queries.view(memory.keys.shape[0], -1, self._heads, self._head_width).transpose(1, 2)
+            attended = _attend(beams, *memory).transpose(1, 2)
+        return self._add(x, attended.reshape_as(x), run.dropout)
 
 
-class FeedForward(nn.Module):
+class FeedForward(Sublayer):
     def __init__(self, shape: Shape) -> None:
-        super().__init__()
-        self.expand = _linear(shape.width, shape.feed_forward)
-        self.output = _linear(shape.feed_forward, shape.width)
+        super().__init__(
+            shape, expand=(shape.feed_forward, shape.width), output=(shape.width, shape.feed_forward)
+        )
+        self._activate = torch.relu_ if shape.activation == "relu" else F.gelu
 
-    def forward(self, x: Tensor) -> Tensor:
-        # Flat, because autograd copies a view that is changed in place.
-        hidden = F.linear(_norm(x).flatten(0, 1), self.expand).relu_()
-        return F.linear(hidden, self.output).view_as(x)
+    def forward(self, x: Tensor, run: Pass) -> Tensor:
+        return self._add(x, self._activate(self._linear("expand", self._read(x))), run.dropout)
 
 
 class EncoderLayer(nn.Module):
@@ -122,9 +147,8 @@ class EncoderLayer(nn.Module):
         self.attention = SelfAttention(shape)
         self.feed_forward = FeedForward(shape)
 
-    def forward(self, x: Tensor, rotation: Rotation, mask: Tensor, dropout: float) -> Tensor:
-        x = x + F.dropout(self.attention(x, rotation, mask), dropout)
-        return x + F.dropout(self.feed_forward(x), dropout)
+    def forward(self, x: Tensor, run: Pass) -> Tensor:
+        return self.feed_forward.forward(self.attention.forward(x, run), run)
 
 
 class DecoderLayer(nn.Module):
@@ -134,9 +158,6 @@ class DecoderLayer(nn.Module):
         self.cross_attention = CrossAttention(shape)
         self.feed_forward = FeedForward(shape)
 
-    def forward(
-        self, x: Tensor, rotation: Rotation, memory: Memory, dropout: float, cache: Tensor | None
-    ) -> Tensor:
-        x = x + F.dropout(self.attention(x, rotation, cache=cache), dropout)
-        x = x + F.dropout(self.cross_attention(x, memory), dropout)
-        return x + F.dropout(self.feed_forward(x), dropout)
+    def forward(self, x: Tensor, run: Pass, memory: Memory, cache: Tensor | None) -> Tensor:
+        x = self.cross_attention.forward(self.attention.forward(x, run, cache), run, memory)
+        return self.feed_forward.forward(x, run)

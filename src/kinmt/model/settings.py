@@ -1,14 +1,27 @@
 """The model's shape."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from typing import Literal
 
-from kinmt.settings import Settings, setting
+from kinmt.settings import Settings, narrow, setting
 
 MAX_POSITIONS = 1024
 
 
+@dataclass(frozen=True, kw_only=True)
+class Design(Settings):
+    """Choices that do not depend on the data. The defaults are the fastest to learn."""
+
+    norm: Literal["pre", "post"] = "pre"
+    positions: Literal["rotary", "sinusoidal", "learned"] = "rotary"
+    tie: Literal["all", "target", "none"] = "all"
+    activation: Literal["relu", "gelu"] = "relu"
+    biases: bool = False
+    language: Literal["embedding", "token"] = "embedding"
+
+
 @dataclass(frozen=True)
-class Shape:
+class Shape(Design):
     width: int
     encoder_layers: int
     decoder_layers: int
@@ -17,7 +30,7 @@ class Shape:
 
 
 @dataclass(frozen=True)
-class ModelSettings(Settings):
+class ModelSettings(Design):
     width: int | None = setting(None, ge=8, le=8192, multiple_of=8)
     encoder_layers: int | None = setting(None, ge=1, le=100)
     decoder_layers: int | None = setting(None, ge=1, le=100)
@@ -39,4 +52,5 @@ class ModelSettings(Settings):
             decoder_layers=self.decoder_layers or (3 if large else 2),
             heads=self.heads or (width // 64 if width % 64 == 0 and width >= 256 else 4),
             feed_forward=self.feed_forward or (4 if large else 2) * width,
+            **asdict(narrow(self, Design)),
         )

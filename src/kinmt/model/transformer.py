@@ -1,8 +1,8 @@
 """One encoder-decoder for all languages.
 
-- One table embeds source and target units and scores the output.
+- By default one table embeds source and target units and scores the output.
 - A language enters only through its two embeddings and its list of units.
-- Positions are sinusoidal at the input and rotary in self-attention.
+- Rotary positions come on top of sinusoids at the input, which cross-attention needs.
 - Dropout is an argument and not a mode, so generation cannot leave it on or off by mistake.
 """
 
@@ -14,51 +14,75 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from kinmt.model.layers import DecoderLayer, EncoderLayer, Memory, Rotation
+from kinmt.model.layers import DecoderLayer, EncoderLayer, Memory, Pass
 from kinmt.model.settings import MAX_POSITIONS, Shape
 from kinmt.text.vocabulary import END, PAD, RESERVED
+
+SOURCE, TARGET = 0, 1
+# The names of the tables that embed the source, embed the target, and score the output.
+_TABLES = {
+    "all": ("embedding", "embedding", "embedding"),
+    "target": ("source_embedding", "embedding", "embedding"),
+    "none": ("source_embedding", "embedding", "output_embedding"),
+}
 
 
 class Transformer(nn.Module):
     language_units: Tensor
+    embedding: Tensor
     sinusoids: Tensor
-    rotations: Tensor
+    rotations: Tensor | None
 
     def __init__(self, shape: Shape, vocabulary_size: int, languages: Sequence[str]) -> None:
         """Matrices are left unset: call `initialize` or load weights."""
         super().__init__()
         self.shape = shape
         self.languages = list(languages)
-        self.embedding = nn.Parameter(torch.empty(vocabulary_size, shape.width))
+        for name in sorted(set(_TABLES[shape.tie])):
+            self.register_parameter(name, nn.Parameter(torch.empty(vocabulary_size, shape.width)))
         self.output_bias = nn.Parameter(torch.zeros(vocabulary_size))
         # [language, source or target side, width]
         self.language_embedding = nn.Parameter(torch.zeros(len(languages), 2, shape.width))
+        if shape.positions == "learned":
+            self.position_embedding = nn.Parameter(torch.empty(2, MAX_POSITIONS, shape.width))
         self.encoder = nn.ModuleList(EncoderLayer(shape) for _ in range(shape.encoder_layers))
         self.decoder = nn.ModuleList(DecoderLayer(shape) for _ in range(shape.decoder_layers))
+        # At the end of a pre-norm stack, and at the start of a post-norm one.
         self.encoder_norm = nn.LayerNorm(shape.width)
         self.decoder_norm = nn.LayerNorm(shape.width)
         self.register_buffer("language_units", torch.zeros(len(languages), vocabulary_size, dtype=torch.bool))
 
         angles = _angles(shape.width)
         self.register_buffer("sinusoids", torch.cat([angles.sin(), angles.cos()], 1), persistent=False)
-        angles = _angles(shape.width // shape.heads)
-        cos, sin = angles.cos().repeat(1, 2), torch.cat([-angles.sin(), angles.sin()], 1)
-        rotations = torch.stack([cos, sin]).repeat(1, 1, 2 * shape.heads)
+        rotations = _rotations(shape.width // shape.heads) if shape.positions == "rotary" else None
         self.register_buffer("rotations", rotations, persistent=False)
 
     def initialize(self, seed: int) -> None:
         """Each sublayer's output starts at zero, which lets training begin at a high rate."""
         generator = torch.Generator().manual_seed(seed)
-        for name, matrix in {"embedding": self.embedding, **self.layer_matrices()}.items():
-            std = 0.0 if name.endswith(".output") else matrix.shape[1] ** -0.5
+        tables = {name: table for name, table in self.named_parameters(recurse=False) if "embedding" in name}
+        del tables["language_embedding"]
+        for name, matrix in (tables | self.layer_matrices()).items():
+            std = 0.0 if name.endswith(".output") else matrix.shape[-1] ** -0.5
             nn.init.normal_(matrix, std=std, generator=generator)
 
     def layer_matrices(self) -> dict[str, nn.Parameter]:
         return {
             name: matrix
             for name, matrix in self.named_parameters()
-            if name.startswith(("encoder.", "decoder."))
+            if name.startswith(("encoder.", "decoder.")) and matrix.ndim == 2
         }
+
+    def input_table(self, side: int) -> Tensor:
+        return getattr(self, _TABLES[self.shape.tie][side])
+
+    @property
+    def output_table(self) -> Tensor:
+        return getattr(self, _TABLES[self.shape.tie][-1])
+
+    def unit_tables(self) -> dict[str, Tensor]:
+        """Each distinct table that has a row for every unit."""
+        return {name: getattr(self, name) for name in _TABLES[self.shape.tie]}
 
     def add_languages(self, languages: Iterable[str]) -> None:
         """Known languages keep their rows; new ones are appended, untrained."""
@@ -81,16 +105,17 @@ class Transformer(nn.Module):
         return units
 
     def encode(
-        self, source: Tensor, language: str, dropout: float = 0.0, hidden: Tensor | None = None
+        self, source: Tensor, languages: tuple[str, str], dropout: float = 0.0, hidden: Tensor | None = None
     ) -> list[Memory]:
         """Encode `source` [batch, length]. The decoder will not see the positions marked in `hidden`."""
-        length = source.shape[1]
-        x = F.dropout(self._embed(source, language, 0, self.sinusoids[:length]), dropout)
+        steps = slice(source.shape[1])
+        x = self._embed(source, SOURCE, self.input_context(languages, SOURCE, steps), dropout)
         mask = torch.zeros_like(source, dtype=x.dtype).masked_fill_(source == PAD, -torch.inf)[:, None, None]
-        rotation = Rotation(*self.rotations[:, :length])
+        run = self._pass(steps, source.shape[1], dropout, mask)
         for layer in self.encoder:
-            x = layer(x, rotation, mask, dropout)
-        x = self.encoder_norm(x)
+            x = layer.forward(x, run)
+        if self.shape.norm == "pre":
+            x = self.encoder_norm(x)
         if hidden is not None:
             mask = mask.masked_fill(hidden[:, None, None], -torch.inf)
         return [cast(DecoderLayer, layer).cross_attention.remember(x, mask) for layer in self.decoder]
@@ -98,30 +123,71 @@ class Transformer(nn.Module):
     def decode(
         self,
         tokens: Tensor,
-        language: str,
+        languages: tuple[str, str],
         memories: list[Memory],
         dropout: float = 0.0,
         positions: Tensor | None = None,
-        cache: Tensor | None = None,
     ) -> Tensor:
-        """States [batch, length, width] that predict the token after each of `tokens`.
+        """States [length, batch, width] that predict the token after each of `tokens` [batch, length]."""
+        length = tokens.shape[1]
+        context = self.input_context(languages, TARGET, slice(length) if positions is None else positions.T)
+        x = self._embed(tokens, TARGET, context, dropout)
+        run = self._pass(slice(length), length, dropout, x.new_full((length, length), -torch.inf).triu_(1))
+        return self._decode(x, run, memories, [None] * len(memories)).view(length, len(tokens), -1)
 
-        With `cache` [layers, 2, steps so far, batch, width], `tokens` holds the newest step alone.
+    def decode_step(self, tokens: Tensor, context: Tensor, memories: list[Memory], cache: Tensor) -> Tensor:
+        """States [rows, width] after one more of `tokens` [rows], whose `input_context` is `context`.
+
+        `cache` is [layers, 2, steps so far, rows, width], and its last step is written.
         """
-        end = tokens.shape[1] if cache is None else cache.shape[2]
-        steps = slice(end - tokens.shape[1], end)
-        sinusoids = self.sinusoids[steps if positions is None else positions]
-        x = F.dropout(self._embed(tokens, language, 1, sinusoids), dropout)
-        rotation = Rotation(*self.rotations[:, steps])
-        for index, layer in enumerate(self.decoder):
-            x = layer(x, rotation, memories[index], dropout, None if cache is None else cache[index])
-        return self.decoder_norm(x)
+        step = cache.shape[2] - 1
+        run = self._pass(slice(step, step + 1), 1, 0.0, None)
+        return self._decode(self._embed(tokens[:, None], TARGET, context, 0.0), run, memories, cache.unbind())
 
-    def _embed(self, tokens: Tensor, language: str, side: int, sinusoids: Tensor) -> Tensor:
-        context = sinusoids + self.language_embedding[self.languages.index(language), side]
-        return torch.add(context, F.embedding(tokens, self.embedding), alpha=self.shape.width**0.5)
+    def _decode(
+        self, x: Tensor, run: Pass, memories: list[Memory], caches: Sequence[Tensor | None]
+    ) -> Tensor:
+        for layer, memory, cache in zip(self.decoder, memories, caches, strict=True):
+            x = layer.forward(x, run, memory, cache)
+        return self.decoder_norm.forward(x) if self.shape.norm == "pre" else x
+
+    def input_context(self, languages: tuple[str, str], side: int, positions: slice | Tensor) -> Tensor:
+        """[length, 1 or batch, width]: added to the units' embeddings, to say where and whose they are."""
+        scale = self.shape.width**0.5
+        if self.shape.positions == "learned":
+            context = scale * self.position_embedding[side, positions]
+        else:
+            context = self.sinusoids[positions]
+        context = context.view(len(context), -1, self.shape.width)
+        if self.shape.language == "embedding":
+            return context + self.language_embedding[self.languages.index(languages[side]), side]
+        if side == TARGET:
+            return context
+        # The target language's token stands in the place of the source's opening marker.
+        token = scale * self.language_embedding[self.languages.index(languages[TARGET]), SOURCE]
+        return torch.cat([context[:1] + token, context[1:]])
+
+    def _embed(self, tokens: Tensor, side: int, context: Tensor, dropout: float) -> Tensor:
+        units = F.embedding(tokens.T, self.input_table(side))
+        x = torch.add(context, units, alpha=self.shape.width**0.5).flatten(0, 1)
+        if self.shape.norm == "post":
+            x = (self.encoder_norm, self.decoder_norm)[side](x)
+        return F.dropout(x, dropout) if dropout else x
+
+    def _pass(self, steps: slice, length: int, dropout: float, mask: Tensor | None) -> Pass:
+        rotations = self.rotations
+        return Pass(length, dropout, None if rotations is None else rotations[steps], mask)
 
 
 def _angles(width: int) -> Tensor:
     """[positions, width / 2]"""
     return torch.outer(torch.arange(MAX_POSITIONS), 10_000 ** -(torch.arange(0, width, 2) / width))
+
+
+def _rotations(head_width: int) -> Tensor:
+    """[positions, head width, head width]: each turns number n of a head together with n + half."""
+    angles, half = _angles(head_width), head_width // 2
+    rotations = torch.diag_embed(angles.cos().repeat(1, 2))
+    rotations.diagonal(half, 1, 2).copy_(angles.sin())
+    rotations.diagonal(-half, 1, 2).copy_(-angles.sin())
+    return rotations

@@ -57,19 +57,19 @@ def batch_loss(
     source, target = on_device(batch.source), on_device(batch.target)
     hidden = None if batch.hidden is None else on_device(batch.hidden)
     positions = None if batch.positions is None else on_device(batch.positions)[:, :-1]
-    memories = model.encode(source, batch.languages[0], dropout, hidden)
-    states = model.decode(target[:, :-1], batch.languages[1], memories, dropout, positions)
+    memories = model.encode(source, batch.languages, dropout, hidden)
+    states = model.decode(target[:, :-1], batch.languages, memories, dropout, positions)
 
-    real = on_device(np.flatnonzero(batch.target[:, 1:] != PAD))
+    real = on_device(np.flatnonzero(batch.target[:, 1:].T != PAD))
     states = states.flatten(0, 1).index_select(0, real)  # [target tokens, width]
-    labels = target[:, 1:].flatten()[real]
+    labels = target[:, 1:].T.flatten()[real]
 
     scored = model.units_of(batch.languages[1])
     scored[source[source >= RESERVED]] = True
     scored[labels] = True
     units = scored.nonzero()[:, 0]
     filler = -len(units) % _UNIT_MULTIPLE
-    weight, bias = F.embedding(units, model.embedding), model.output_bias[units]
+    weight, bias = F.embedding(units, model.output_table), model.output_bias[units]
     columns = (scored.cumsum(0) - 1)[labels]
     cross_entropy = FusedCrossEntropy.apply(
         states, F.pad(weight, (0, 0, 0, filler)), F.pad(bias, (0, filler), value=-torch.inf), columns

@@ -44,7 +44,8 @@ def transfer(
     units = [unit for unit in changes if not (protect_shared and unit in shared)]
     sources = [changes[unit] for unit in units]
     # Indexing copies the right side first, so no unit reads a row that was just overwritten.
-    model.embedding[units] = model.embedding[sources]
+    for table in model.unit_tables().values():
+        table[units] = table[sources]
     model.output_bias[units] = model.output_bias[sources] + _handicaps(partners, counts)[units]
     model.add_languages([into])
     model.add_units(into, counts)
