@@ -2,14 +2,14 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterable
-from functools import lru_cache
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import tokenizers
 
 from kinmt.corpus.lines import read_lines
 from kinmt.errors import KinmtError
+from kinmt.text.segmenter import Segmenter
 from kinmt.text.vocabulary import UNKNOWN, WORD_END, Vocabulary
 
 Merge = tuple[str, str]
@@ -17,13 +17,13 @@ Merge = tuple[str, str]
 CODES_FILE = "bpe.codes"
 _CODES_WORD_END = "</w>"
 _UNKNOWN_UNIT = " unknown"  # No real unit starts with a space.
-_CACHED_WORDS = 500_000
+# Stand-ins for whole units, when merges are learned on top of others.
+_FIRST_STAND_IN = 0x10000
 
 
-class Bpe:
+class Bpe(Segmenter):
     def __init__(self, merges: list[Merge], vocabulary: Vocabulary) -> None:
         self.merges = merges
-        self.vocabulary = vocabulary
         model = tokenizers.models.BPE(
             {**vocabulary.ids, _UNKNOWN_UNIT: UNKNOWN},
             merges,
@@ -31,18 +31,12 @@ class Bpe:
             end_of_word_suffix=WORD_END,
             cache_capacity=0,
         )
-        self._word_ids = lru_cache(_CACHED_WORDS)(lambda word: [unit.id for unit in model.tokenize(word)])
-
-    def encode(self, tokenized: str) -> list[int]:
-        ids: list[int] = []
-        for word_ids in map(self._word_ids, tokenized.split()):
-            ids += word_ids
-        return ids
+        super().__init__(vocabulary, lambda word: [unit.id for unit in model.tokenize(word)])
 
     @classmethod
-    def covering(cls, merges: list[Merge], alphabet: Iterable[str]) -> "Bpe":
-        """With every unit that these merges can make of these characters."""
-        units = _single_characters(alphabet)
+    def covering(cls, merges: list[Merge], alphabet: Iterable[str], known: Sequence[str] = ()) -> "Bpe":
+        """With the `known` units first, then every unit that these merges can make of these characters."""
+        units = [*known, *_single_characters(alphabet)]
         for left, right in merges:
             units += [left, right, left + right]
         return cls(merges, Vocabulary(list(dict.fromkeys(units))))
@@ -51,6 +45,25 @@ class Bpe:
     def load(cls, folder: Path) -> "Bpe":
         lines = (folder / CODES_FILE).read_text(encoding="utf-8").splitlines()
         return cls(_parse_codes(lines, folder / CODES_FILE), Vocabulary.load(folder))
+
+    def further_merges(self, words: Counter[str], size: int) -> list[Merge]:
+        """At most `size` merges of the units that these words now have."""
+        spelt = Counter(
+            {
+                "".join([chr(_FIRST_STAND_IN + i) for i in self._word_ids(word)]): n
+                for word, n in words.items()
+            }
+        )
+
+        def unit(stand_ins: str) -> str:
+            return "".join(
+                [
+                    self.vocabulary.units[ord(stand_in) - _FIRST_STAND_IN]
+                    for stand_in in stand_ins.rstrip(WORD_END)
+                ]
+            )
+
+        return [(unit(left), unit(right)) for left, right in learn_merges(spelt, size)]
 
     def save(self, folder: Path, words: Counter[str]) -> None:
         """The third column of the codes says how often each merge applies to `words`."""

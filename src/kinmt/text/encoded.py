@@ -1,14 +1,16 @@
 """Encoded corpora on disk: for each language its ids, its sentence lengths and its unit counts."""
 
 from collections.abc import Iterable
+from itertools import repeat
 from pathlib import Path
 
 import numpy as np
 
 from kinmt.corpus.rows import Rows, in_blocks
-from kinmt.files import concatenate
-from kinmt.text.bpe import Bpe
+from kinmt.files import concatenate, visible_files
 from kinmt.text.sentences import Sentences
+from kinmt.text.settings import TextFormat
+from kinmt.text.subwords import load_segmenter
 
 # Bare little-endian arrays, so that shards are joined by concatenation.
 _INTEGER = "<i4"
@@ -16,40 +18,49 @@ _COUNT = "<i8"
 
 
 def encode(out: Path, tokenized: Path, subwords: Path) -> None:
-    bpe = Bpe.load(subwords)
+    segmenter, cased = load_segmenter(subwords), TextFormat.load(subwords).inline_casing
     rows = Rows(tokenized)
     for language in rows.languages:
-        blocks = in_blocks(map(bpe.encode, rows.side(language)), 10_000)
-        write_side(out, language, map(Sentences.from_lists, blocks), len(bpe.vocabulary))
+        for as_source in {False, language in cased}:
+            blocks = in_blocks(map(segmenter.encode, rows.side(language), repeat(as_source)), 10_000)
+            write_side(out, language, map(Sentences.from_lists, blocks), len(segmenter.vocabulary), as_source)
 
 
-def write_side(corpus: Path, language: str, blocks: Iterable[Sentences], vocabulary_size: int) -> None:
+def write_side(
+    corpus: Path, language: str, blocks: Iterable[Sentences], vocabulary_size: int, as_source: bool = False
+) -> None:
     counts = np.zeros(vocabulary_size, _COUNT)
-    with (
-        (corpus / f"{language}.tokens").open("wb") as tokens,
-        (corpus / f"{language}.lengths").open("wb") as lengths,
-    ):
+    tokens_file, lengths_file = _files(corpus, language, as_source)
+    with tokens_file.open("wb") as tokens, lengths_file.open("wb") as lengths:
         for sentences in blocks:
-            sentences.tokens.astype(_INTEGER).tofile(tokens)
-            sentences.lengths.astype(_INTEGER).tofile(lengths)
+            tokens.write(sentences.tokens.astype(_INTEGER).data)
+            lengths.write(sentences.lengths.astype(_INTEGER).data)
             counts += np.bincount(sentences.tokens, minlength=vocabulary_size)
-    counts.tofile(corpus / f"{language}.counts")
+    if not as_source:
+        (corpus / f"{language}.counts").write_bytes(counts.data)
+
+
+def _files(corpus: Path, language: str, as_source: bool) -> tuple[Path, Path]:
+    """A language with inline casing has a second pair of files, for when it is the source."""
+    stem = f"{language}.source-" if as_source else f"{language}."
+    return corpus / f"{stem}tokens", corpus / f"{stem}lengths"
 
 
 def join_encoded(out: Path, shards: list[Path]) -> None:
-    for language in languages_in(shards[0]):
-        for name in (f"{language}.tokens", f"{language}.lengths"):
-            concatenate([shard / name for shard in shards], out / name)
-        unit_counts(shards, language).tofile(out / f"{language}.counts")
+    for file in visible_files(shards[0]):
+        if file.suffix == ".counts":
+            (out / file.name).write_bytes(unit_counts(shards, file.stem).data)
+        else:
+            concatenate([shard / file.name for shard in shards], out / file.name)
 
 
 def languages_in(corpus: Path) -> list[str]:
     return sorted(path.stem for path in corpus.glob("*.tokens"))
 
 
-def open_sentences(corpus: Path, language: str) -> Sentences:
-    tokens = np.memmap(corpus / f"{language}.tokens", _INTEGER, "r")
-    return Sentences(np.asarray(tokens), np.fromfile(corpus / f"{language}.lengths", _INTEGER))
+def open_sentences(corpus: Path, language: str, as_source: bool = False) -> Sentences:
+    tokens, lengths = _files(corpus, language, as_source and _files(corpus, language, True)[0].exists())
+    return Sentences(np.asarray(np.memmap(tokens, _INTEGER, "r")), np.fromfile(lengths, _INTEGER))
 
 
 def unit_counts(corpora: Iterable[Path], language: str) -> np.ndarray:

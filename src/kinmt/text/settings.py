@@ -1,9 +1,13 @@
 """How text is tokenised and cut into subwords."""
 
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
 from typing import Literal
 
+from kinmt.files import read_json, write_json
 from kinmt.settings import Settings, setting
+
+TEXT_FILE = "text.json"
 
 
 @dataclass(frozen=True)
@@ -15,7 +19,7 @@ class TokenizerSettings(Settings):
 
 @dataclass(frozen=True)
 class SubwordSettings(Settings):
-    type: Literal["bpe"] = "bpe"
+    type: Literal["bpe", "unigram"] = "bpe"
     size: int | None = setting(None, ge=1, le=500_000)
     sample: int | None = setting(None, ge=1)
     corpora: tuple[str, ...] | None = setting(None, min_length=1)
@@ -24,3 +28,24 @@ class SubwordSettings(Settings):
     def __post_init__(self) -> None:
         if self.codes is not None and (self.size or self.sample):
             raise ValueError("`codes` are used as they are, so remove `size` and `sample`")
+        if self.codes is not None and self.type != "bpe":
+            raise ValueError("`codes` are merges, so they need `type: bpe`")
+
+
+@dataclass(frozen=True)
+class TextFormat:
+    """How a model's text is written, as its folder records it."""
+
+    subwords: Literal["bpe", "unigram"]
+    tokenizer: TokenizerSettings
+    inline_casing: tuple[str, ...] = ()
+    replace: dict[str, dict[str, str]] = field(default_factory=dict)
+
+    def save(self, folder: Path) -> None:
+        write_json(folder / TEXT_FILE, asdict(self))
+
+    @classmethod
+    def load(cls, folder: Path) -> "TextFormat":
+        stored = read_json(folder / TEXT_FILE)
+        tokenizer, cased = TokenizerSettings(**stored["tokenizer"]), tuple(stored.get("inline_casing", ()))
+        return cls(stored["subwords"], tokenizer, cased, stored.get("replace", {}))

@@ -4,21 +4,22 @@ import logging
 import math
 import shutil
 from collections import Counter
-from dataclasses import asdict
+from collections.abc import Collection
+from dataclasses import replace as changed
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 
 from kinmt.corpus.rows import Rows, in_blocks
-from kinmt.files import read_json, write_json
 from kinmt.text.bpe import CODES_FILE, Bpe, learn_merges, read_codes
-from kinmt.text.settings import TokenizerSettings
-from kinmt.text.vocabulary import VOCABULARY_FILE
+from kinmt.text.casing import TAGS, lower_and_tag
+from kinmt.text.settings import TEXT_FILE, TextFormat, TokenizerSettings
+from kinmt.text.unigram import SCORES_FILE, Unigram, learn_pieces
+from kinmt.text.vocabulary import RESERVED, VOCABULARY_FILE
 
 log = logging.getLogger(__name__)
 
-_TEXT_FILE = "text.json"
-SUBWORD_FILES = (CODES_FILE, VOCABULARY_FILE, _TEXT_FILE)
 _FEWEST_SAMPLED_LINES = 20_000
 _MOST_SAMPLED_LINES = 500_000
 
@@ -31,23 +32,58 @@ def learn_subwords(
     size: int | None = None,
     sample: int | None = None,
     codes: Path | None = None,
+    kind: Literal["bpe", "unigram"] = "bpe",
+    inline_casing: tuple[str, ...] = (),
+    replace: dict[str, dict[str, str]] | None = None,
 ) -> None:
-    parts = [Rows(shard) for shard in shards]
-    words, alphabet = sample_equally(parts, sample, seed)
-    if codes is not None:
-        merges = read_codes(codes)
+    words, alphabet = sample_equally([Rows(shard) for shard in shards], sample, seed, inline_casing)
+    tags = TAGS if inline_casing else ()
+    if kind == "unigram":
+        pieces = learn_pieces(words, size or default_size(words.total()) + len(alphabet))
+        Unigram.covering(pieces, [*alphabet, *tags]).save(out)
+        learned, name = len(pieces) + 1, "pieces"  # SentencePiece counts its unknown piece.
     else:
-        wanted = size or _default_size(words.total())
-        merges = learn_merges(words, wanted)
-        if size and len(merges) < size:
-            log.warning("the text is too small for text.subwords.size %d; using %d merges", size, len(merges))
-    bpe = Bpe.covering(merges, alphabet)
-    bpe.save(out, words)
-    write_json(out / _TEXT_FILE, {"subwords": "bpe", "tokenizer": asdict(tokenizer)})
-    log.info("%d merges, %d units", len(merges), len(bpe.vocabulary))
+        merges = read_codes(codes) if codes else learn_merges(words, size or default_size(words.total()))
+        Bpe.covering(merges, alphabet, tags).save(out, words)
+        learned, name = len(merges), "merges"
+    if size and learned < size:
+        log.warning("the text is too small for text.subwords.size %d; using %d %s", size, learned, name)
+    TextFormat(kind, tokenizer, inline_casing, replace or {}).save(out)
+    log.info("%d %s", learned, name)
 
 
-def sample_equally(parts: list[Rows], lines: int | None, seed: int) -> tuple[Counter[str], set[str]]:
+def extend_subwords(
+    out: Path,
+    shards: list[Path],
+    model: Path,
+    new_languages: list[str],
+    replace: dict[str, dict[str, str]],
+    seed: int,
+    size: int | None = None,
+) -> None:
+    """A model's units under their old ids, then new characters, then units learned on its new languages."""
+    text, old = TextFormat.load(model), load_segmenter(model)
+    parts = [Rows(shard) for shard in shards]
+    words, alphabet = sample_equally(parts, None, seed, text.inline_casing, new_languages)
+    size = size or default_size(words.total()) // 2
+    if isinstance(old, Unigram):
+        pieces = learn_pieces(words, size + len(alphabet)) if words else {}
+        Unigram.covering(old.scores | pieces | old.scores, alphabet).save(out)
+    else:
+        covering = Bpe.covering(old.merges, alphabet, old.vocabulary.units[RESERVED:])
+        merges = old.merges + (covering.further_merges(words, size) if words else [])
+        Bpe.covering(merges, (), covering.vocabulary.units[RESERVED:]).save(out, words)
+    changed(text, replace=replace).save(out)
+    log.info("%d new units", len(load_segmenter(out).vocabulary) - len(old.vocabulary))
+
+
+def sample_equally(
+    parts: list[Rows],
+    lines: int | None,
+    seed: int,
+    lowered: Collection[str] = (),
+    only: Collection[str] | None = None,
+) -> tuple[Counter[str], set[str]]:
     """The words in `lines` random lines of each language, and the characters of all lines."""
     sizes: Counter[str] = Counter()
     for part in parts:
@@ -64,20 +100,39 @@ def sample_equally(parts: list[Rows], lines: int | None, seed: int) -> tuple[Cou
         repeats = np.full(size, lines // size, np.int32)
         repeats[random.choice(size, lines % size, replace=False)] += 1
         text = (line for part in parts if language in part.languages for line in part.side(language))
+        own: Counter[str] = Counter()
         for block in in_blocks(zip(text, repeats.data, strict=True), 10_000):
-            alphabet.update("".join([line for line, _ in block]))
-            words.update("".join([f"{line} " * times for line, times in block]).split())
+            alphabet |= _characters("".join([line for line, _ in block]))
+            own.update("".join([f"{line} " * times for line, times in block]).split())
+        if only is None or language in only:
+            for word, count in own.items():
+                words[lower_and_tag(word)[0] if language in lowered else word] += count
+    if lowered:
+        alphabet.update("".join(alphabet).lower(), "".join(words))
     return words, alphabet
 
 
-def _default_size(sampled_words: int) -> int:
+def _characters(text: str) -> set[str]:
+    """Ten times as fast as `set(text)`."""
+    return set(map(chr, np.flatnonzero(np.bincount(np.frombuffer(text.encode("utf-32-le"), "<i4")))))
+
+
+def default_size(sampled_words: int) -> int:
     return min(32_000, max(200, int(round(4 * math.sqrt(sampled_words), -2))))
 
 
-def load_tokenizer_settings(folder: Path) -> TokenizerSettings:
-    return TokenizerSettings(**read_json(folder / _TEXT_FILE)["tokenizer"])
+def load_segmenter(folder: Path) -> Bpe | Unigram:
+    return Unigram.load(folder) if TextFormat.load(folder).subwords == "unigram" else Bpe.load(folder)
+
+
+def subword_files(folder: Path) -> list[str]:
+    return [
+        TEXT_FILE,
+        VOCABULARY_FILE,
+        SCORES_FILE if TextFormat.load(folder).subwords == "unigram" else CODES_FILE,
+    ]
 
 
 def copy_subwords(source: Path, target: Path) -> None:
-    for name in SUBWORD_FILES:
+    for name in subword_files(source):
         shutil.copyfile(source / name, target / name)

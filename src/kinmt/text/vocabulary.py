@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from kinmt.files import read_json, write_json
+from kinmt.text.casing import TAGS
 
 PAD, END, UNKNOWN, MASK = range(4)
 RESERVED = 4
@@ -19,12 +20,27 @@ class Vocabulary:
     def __init__(self, units: Sequence[str]) -> None:
         self.units = [""] * RESERVED + list(units)
         self.ids = {unit: index for index, unit in enumerate(units, RESERVED)}
+        self._spellings = ["" if unit in TAGS else unit for unit in self.units]
 
     def __len__(self) -> int:
         return len(self.units)
 
     def decode(self, ids: Iterable[int]) -> str:
-        return "".join([self.units[index] for index in ids]).strip()
+        return " ".join("".join([self._spellings[index] for index in ids]).split())
+
+    def halves(self) -> list[tuple[int, int]]:
+        """For each id the two earliest units that spell it together, or two paddings if none do."""
+
+        def earliest(unit: str) -> tuple[int, int]:
+            cuts = [(unit[:cut], unit[cut:]) for cut in range(1, len(unit))]
+            known = [
+                (self.ids[left], self.ids[right])
+                for left, right in cuts
+                if left in self.ids and right in self.ids
+            ]
+            return min(known, key=max, default=(PAD, PAD))
+
+        return list(map(earliest, self._spellings))
 
     def pieces(self) -> list[str]:
         """Each id as fastBPE writes it, for people and other tools: `@@` marks a word that goes on."""
