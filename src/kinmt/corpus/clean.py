@@ -6,17 +6,21 @@ import re
 import unicodedata
 from array import array
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from hashlib import blake2b
+from itertools import chain, compress, islice
+from operator import not_
 from pathlib import Path
 
+from kinmt.corpus.languages import LanguageFilter
 from kinmt.corpus.rows import Row, Rows, Shard, in_blocks, join_rows, write_rows
 from kinmt.corpus.settings import CleanSettings
 from kinmt.errors import KinmtError
 
 log = logging.getLogger(__name__)
 
-REASONS = ("empty", "too_short", "too_long", "ratio", "in_dev_or_test", "duplicate")
+REASONS = ("empty", "too_short", "too_long", "ratio", "in_dev_or_test", "duplicate", "language")
+_EXAMPLES, _EXAMPLE_CHARACTERS = 3, 200
 
 # Control characters that are not white space, soft hyphens, zero-width spaces and stray byte order marks.
 # Joiners stay, since Persian, Indic scripts and emoji need them.
@@ -39,20 +43,20 @@ def decode_entities(line: str) -> str:
     return _ENTITY.sub(lambda entity: html.unescape(entity[0]), line) if "&" in line else line
 
 
+def fingerprint(line: str) -> str:
+    return _NOT_LETTER_OR_DIGIT.sub("", decode_entities(line).lower()) or line
+
+
 class HeldOut:
     """The sentences of the dev and test sets, ignoring case, spacing and punctuation."""
 
     def __init__(self, folders: list[Path]) -> None:
         lines = [normalize(side) for folder in folders for row in Rows(folder) for side in row]
-        self._fingerprints = {self._fingerprint(line) for line in lines}
+        self._fingerprints = {fingerprint(line) for line in lines}
         self._outlines = {self._outline(line) for line in lines}
 
     def __contains__(self, line: str) -> bool:
-        return self._outline(line) in self._outlines and self._fingerprint(line) in self._fingerprints
-
-    @staticmethod
-    def _fingerprint(line: str) -> str:
-        return _NOT_LETTER_OR_DIGIT.sub("", decode_entities(line).lower()) or line
+        return self._outline(line) in self._outlines and fingerprint(line) in self._fingerprints
 
     @staticmethod
     def _outline(line: str) -> bytes:
@@ -60,21 +64,39 @@ class HeldOut:
         return decode_entities(line).lower().encode().translate(None, _NOT_ASCII_LETTER_OR_DIGIT)
 
 
-def clean(out: Path, corpus: Path, held_out: list[Path], settings: CleanSettings, shard: Shard) -> None:
+def clean(
+    out: Path,
+    corpus: Path,
+    held_out: list[Path],
+    settings: CleanSettings,
+    shard: Shard,
+    languages: Path | None = None,
+) -> None:
     """Filter one shard. A row goes if any side is in a dev or test set, whatever its language."""
     forbidden = HeldOut(held_out)
     rows = Rows(corpus)
     removed: Counter[str] = Counter()
+    examples: dict[str, list[Row]] = {}
+    is_foreign = LanguageFilter(languages).is_foreign if languages else None
 
     def kept() -> Iterator[Row]:
         for raw in rows.shard(shard):
             row = list(map(normalize, raw))
-            if reason := _reason_to_remove(row, settings, forbidden):
+            reason = _reason_to_remove(row, settings, forbidden)
+            if not reason and is_foreign and any(map(is_foreign, row, rows.languages)):
+                reason = "language"
+            if reason:
                 removed[reason] += 1
+                _add_examples(examples, reason, [row])
             else:
                 yield row
 
-    write_rows(out, rows.languages, kept(), removed)
+    write_rows(out, rows.languages, kept(), removed, examples)
+
+
+def _add_examples(examples: dict[str, list[Row]], reason: str, rows: Iterable[Row]) -> None:
+    known = examples.setdefault(reason, [])
+    known += [[side[:_EXAMPLE_CHARACTERS] for side in row] for row in islice(rows, _EXAMPLES - len(known))]
 
 
 def _reason_to_remove(row: Row, settings: CleanSettings, forbidden: HeldOut) -> str | None:
@@ -104,7 +126,13 @@ def deduplicate(out: Path, shards: list[Path], enabled: bool) -> None:
     removed = sum((Counter(part.removed) for part in parts), Counter[str]())
     is_first = _first_occurrences(parts) if enabled else None
     removed += Counter(duplicate=is_first.count(0) if is_first else 0)
-    join_rows(out, shards, is_first, removed)
+    examples: dict[str, list[Row]] = {}
+    for part in parts:
+        for reason, rows in part.examples.items():
+            _add_examples(examples, reason, rows)
+    if is_first and removed["duplicate"]:
+        _add_examples(examples, "duplicate", compress(chain.from_iterable(parts), map(not_, is_first)))
+    join_rows(out, shards, is_first, removed, examples)
 
     kept = Rows(out).lines
     counts = ", ".join(f"{reason} {removed[reason]:,}" for reason in REASONS if removed[reason])

@@ -1,6 +1,7 @@
 """Downloads and their checksums."""
 
 import logging
+import re
 from pathlib import Path, PurePosixPath
 from urllib.parse import unquote, urlsplit
 
@@ -18,6 +19,11 @@ def file_name(url: str) -> str:
     """The name of a URL's file, in the download folder and in a mirror. It cannot leave either."""
     name = PurePosixPath(unquote(urlsplit(url).path)).name.lstrip(".")
     return name or "download"
+
+
+def public_url(url: str) -> str:
+    """Without a password or a query, which may hold a key."""
+    return re.sub(r"(?<=://)[^/]*@|\?.*", "", url)
 
 
 def check_sha256(path: Path, expected: str | None, name: str) -> None:

@@ -9,14 +9,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from fnmatch import fnmatchcase
 from functools import partial
-from io import BufferedReader
+from io import BufferedReader, RawIOBase
 from itertools import zip_longest
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from kinmt.errors import KinmtError
 
 MAX_LINE_BYTES = 1_000_000
+MAX_EXPANSION = 200
+_ALWAYS_UNPACKED_BYTES = 20_000_000
 # The decompressors' own `readline` is Python code, and several times slower than a buffer's.
 _BUFFER_BYTES = 1 << 16
 _TAR_SUFFIXES = (".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz")
@@ -43,10 +45,49 @@ def decode_lines(stream: IO[bytes], name: str) -> Iterator[str]:
 
 def read_lines(path: Path, member: str | None = None) -> Iterator[str]:
     """The lines of a plain or compressed file, or of one member of an archive."""
-    name = f"{path} ({member})" if member else str(path)
+    with open_bytes(path, member) as stream:
+        yield from decode_lines(stream, name_of(path, member))
+
+
+def name_of(path: Path, member: str | None) -> str:
+    return f"{path} ({member})" if member else str(path)
+
+
+class _Bounded(RawIOBase):
+    """A stream that refuses to grow out of all proportion to its file."""
+
+    def __init__(self, stream: IO[bytes], path: Path) -> None:
+        self._stream, self._path, self._bytes = stream, path, 0
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        data = self._stream.read(len(buffer))
+        self._bytes += len(data)
+        _check_expansion(self._path, self._bytes)
+        buffer[: len(data)] = data
+        return len(data)
+
+
+def _check_expansion(path: Path, unpacked: int) -> None:
+    if (
+        unpacked > _ALWAYS_UNPACKED_BYTES
+        and path.is_file()
+        and unpacked > MAX_EXPANSION * path.stat().st_size
+    ):
+        raise KinmtError(
+            f"{path} unpacks to over {MAX_EXPANSION} times its size, which text does not. "
+            "If it is what you meant, unpack it and give the plain file."
+        )
+
+
+@contextmanager
+def open_bytes(path: Path, member: str | None = None) -> Iterator[IO[bytes]]:
+    name = name_of(path, member)
     try:
         with _open(path, member) as stream:
-            yield from decode_lines(BufferedReader(stream, _BUFFER_BYTES), name)  # type: ignore[type-var]
+            yield BufferedReader(_Bounded(stream, path), _BUFFER_BYTES)
     except FileNotFoundError:
         raise KinmtError(f"{path}: no such file.") from None
     except _DAMAGE as error:
@@ -79,7 +120,10 @@ def _open(path: Path, member: str | None) -> Iterator[IO[bytes]]:
                 yield stream
     elif path.name.lower().endswith(_TAR_SUFFIXES):
         with tarfile.open(path) as tar:
-            names = [entry.name for entry in tar if entry.isfile()]
+            names = []
+            for entry in tar:
+                _check_expansion(path, entry.offset_data + entry.size)
+                names += [entry.name] * entry.isfile()
             extracted = tar.extractfile(_choose_member(path, names, member))
             assert extracted is not None
             yield extracted

@@ -6,7 +6,8 @@ from itertools import islice
 from pathlib import Path
 
 from kinmt.corpus.fetch import check_sha256
-from kinmt.corpus.lines import pair_lines, read_lines
+from kinmt.corpus.lines import name_of, pair_lines, read_lines
+from kinmt.corpus.pairs import read_pairs
 from kinmt.corpus.rows import Row, Rows, write_rows
 from kinmt.errors import KinmtError
 
@@ -25,7 +26,24 @@ def read_corpus(out: Path, files: dict[str, list[LocalFile]]) -> None:
     for path, sha256 in {(file.path, file.sha256) for side in sides for file in side}:
         check_sha256(path, sha256, str(path))
     write_rows(out, languages, _rows(sides))
-    if not any(all(side.strip() for side in row) for row in Rows(out)):
+    _require_text(out, sides)
+
+
+def read_paired_corpus(out: Path, files: list[LocalFile], languages: tuple[str, str]) -> None:
+    for file in files:
+        check_sha256(file.path, file.sha256, str(file.path))
+    step = 1 if list(languages) == sorted(languages) else -1
+    rows = (
+        row[::step]
+        for file in files
+        for row in islice(read_pairs(file.path, file.member, languages), file.take)
+    )
+    write_rows(out, sorted(languages), rows)
+    _require_text(out, [files])
+
+
+def _require_text(corpus: Path, sides: list[list[LocalFile]]) -> None:
+    if not any(all(side.strip() for side in row) for row in Rows(corpus)):
         raise KinmtError(f"{' and '.join(map(_name, sides))}: no line has text. Check the files.")
 
 
@@ -45,4 +63,4 @@ def _lines(files: list[LocalFile]) -> Iterator[str]:
 
 
 def _name(files: list[LocalFile]) -> str:
-    return " + ".join(f"{file.path} ({file.member})" if file.member else str(file.path) for file in files)
+    return " + ".join(name_of(file.path, file.member) for file in files)

@@ -35,6 +35,7 @@ class Rows:
         self.languages: list[str] = about["languages"]
         self.lines: int = about["lines"]
         self.removed: dict[str, int] = about["removed"]
+        self.examples: dict[str, list[Row]] = about.get("examples", {})
 
     def __iter__(self) -> Iterator[Row]:
         return self.shard(Shard())
@@ -53,9 +54,13 @@ class Rows:
 
 
 def write_rows(
-    folder: Path, languages: Sequence[str], rows: Iterable[Row], removed: Mapping[str, int] | None = None
+    folder: Path,
+    languages: Sequence[str],
+    rows: Iterable[Row],
+    removed: Mapping[str, int] | None = None,
+    examples: Mapping[str, list[Row]] | None = None,
 ) -> None:
-    """`removed` is read after `rows` is used up, so a filter may count into it as it goes."""
+    """`removed` and its `examples` are read once `rows` is used up, so a filter may fill them as it goes."""
 
     def stored(block: list[Row]) -> bytes:
         text = "\n".join(map("\t".join, block))
@@ -63,20 +68,28 @@ def write_rows(
             text = "\n".join(["\t".join([side.replace("\t", " ") for side in row]) for row in block])
         return f"{text}\n".encode()
 
-    _store(folder, languages, map(stored, in_blocks(rows, _BLOCK_LINES)), removed)
+    _store(folder, languages, map(stored, in_blocks(rows, _BLOCK_LINES)), removed, examples)
 
 
 def join_rows(
-    out: Path, shards: list[Path], keep: bytes | None = None, removed: Mapping[str, int] | None = None
+    out: Path,
+    shards: list[Path],
+    keep: bytes | None = None,
+    removed: Mapping[str, int] | None = None,
+    examples: Mapping[str, list[Row]] | None = None,
 ) -> None:
     """`keep` has a flag for each row."""
     parts = [Rows(shard) for shard in shards]
     lines = compress(chain.from_iterable(part.stored_lines() for part in parts), keep or repeat(1))
-    _store(out, parts[0].languages, map(b"".join, in_blocks(lines, _BLOCK_LINES)), removed)
+    _store(out, parts[0].languages, map(b"".join, in_blocks(lines, _BLOCK_LINES)), removed, examples)
 
 
 def _store(
-    folder: Path, languages: Sequence[str], blocks: Iterable[bytes], removed: Mapping[str, int] | None
+    folder: Path,
+    languages: Sequence[str],
+    blocks: Iterable[bytes],
+    removed: Mapping[str, int] | None,
+    examples: Mapping[str, list[Row]] | None,
 ) -> None:
     lines = 0
     with (folder / _TEXT).open("wb") as stream:
@@ -84,7 +97,8 @@ def _store(
             stream.write(block)
             lines += block.count(b"\n")
     counts = dict(sorted((removed or {}).items()))
-    write_json(folder / _ABOUT, {"languages": list(languages), "lines": lines, "removed": counts})
+    about = {"languages": list(languages), "lines": lines, "removed": counts}
+    write_json(folder / _ABOUT, about | ({"examples": dict(sorted(examples.items()))} if examples else {}))
 
 
 def in_blocks(items: Iterable[T], size: int) -> Iterator[list[T]]:

@@ -13,6 +13,7 @@ class File(Settings):
     sha256: str | None = setting(None, pattern=r"^[0-9a-fA-F]{64}$")
     member: str | None = None
     take: int | None = setting(None, ge=1)
+    mirror_name: str | None = setting(None, pattern=r"^[^/\\.][^/\\]*$")
 
     def __post_init__(self) -> None:
         if (self.path is None) == (self.url is None):
@@ -36,3 +37,4 @@ class CleanSettings(Settings):
     max_words: int = setting(100, ge=1)
     max_ratio: float | None = setting(3.0, ge=1)
     deduplicate: bool = True
+    language: bool = False

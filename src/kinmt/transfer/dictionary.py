@@ -16,6 +16,7 @@ from kinmt.text.vocabulary import Vocabulary
 from kinmt.transfer.nearness import cosine_blocks, hubness, unit_length
 from kinmt.transfer.settings import Method
 from kinmt.transfer.vectors import KIN_FILE, NEW_FILE, Vectors
+from kinmt.transfer.word_list import listed_pieces
 
 log = logging.getLogger(__name__)
 
@@ -51,10 +52,18 @@ def frequent_units(out: Path, corpora: dict[str, list[Path]], subwords: Path, ma
     write_json(out / _FREQUENT_FILE, [pieces[index] for index in np.flatnonzero(frequent)])
 
 
-def build_dictionary(out: Path, vectors: Path, skipped: Path, method: Method) -> None:
+def build_dictionary(
+    out: Path,
+    vectors: Path,
+    skipped: Path,
+    method: Method,
+    word_list: Path | None = None,
+    languages: tuple[str, str] = ("", ""),
+) -> None:
     new, kin = Vectors.load(vectors / NEW_FILE), Vectors.load(vectors / KIN_FILE)
     frequent = set(read_json(skipped / _FREQUENT_FILE))
-    entries = [entry for entry in match(new, kin, method) if entry.unit not in frequent]
+    listed = listed_pieces(word_list, languages, new.pieces, kin.pieces)
+    entries = [entry for entry in match(new, kin, method, listed) if entry.unit not in frequent]
     write_table(out / DICTIONARY_FILE, Entry._fields, [entry._asdict() for entry in entries])
     log.info(
         "%d units have a partner, %d of them themselves; %d are skipped as frequent in another language",
@@ -64,8 +73,10 @@ def build_dictionary(out: Path, vectors: Path, skipped: Path, method: Method) ->
     )
 
 
-def match(new: Vectors, kin: Vectors, method: Method) -> Iterator[Entry]:
-    """Choose each unit's partner among its nearest units.
+def match(
+    new: Vectors, kin: Vectors, method: Method, listed: dict[int, int] | None = None
+) -> Iterator[Entry]:
+    """Choose each unit's partner among its nearest units, unless it has a `listed` one.
 
     `levenshtein` takes the one that is spelt most alike, and on a tie the nearer. That often fails for short
     words, so `combined` weighs nearness, less the partner's nearness to all units, spelling and frequency.
@@ -79,6 +90,8 @@ def match(new: Vectors, kin: Vectors, method: Method) -> Iterator[Entry]:
         nearness = cosines - handicaps
         near = np.argpartition(-nearness, count - 1)[:count]
         near = near[np.argsort(-nearness[near], kind="stable")]
+        if listed and rank in listed:
+            near = np.array([listed[rank]])
         spelling = fold(piece)
         costs = distances = np.array([Levenshtein.distance(spelling, other) for other in folded[near]])
         if method == "combined":

@@ -8,37 +8,50 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from kinmt.errors import KinmtError
+from kinmt.transfer.nearness import BLOCK_ROWS, NEIGHBOURS
 from kinmt.transfer.settings import MappingSettings
 from kinmt.transfer.vectors import KIN_FILE, NEW_FILE, VECTORS_FILE, Vectors
+from kinmt.transfer.word_list import listed_pieces
 
 log = logging.getLogger(__name__)
 
-_BLOCK_ROWS = 512
-_NEIGHBOURS = 10
 _FIRST_KEEP_SHARE = 0.1
 _SMALLEST_GAIN = 1e-6
 _EIGENVALUE_FLOOR = 1e-4
 
 
-def map_vectors(out: Path, new: Path, kin: Path, settings: MappingSettings, seed: int) -> None:
+def map_vectors(
+    out: Path,
+    new: Path,
+    kin: Path,
+    settings: MappingSettings,
+    seed: int,
+    word_list: Path | None = None,
+    languages: tuple[str, str] = ("", ""),
+) -> None:
     first, second = Vectors.load(new / VECTORS_FILE), Vectors.load(kin / VECTORS_FILE)
-    x, z = map_spaces(first, second, settings, seed)
+    listed = listed_pieces(word_list, languages, first.pieces, second.pieces)
+    x, z = map_spaces(first, second, settings, seed, listed)
     Vectors(first.pieces, x.numpy()).save(out / NEW_FILE)
     Vectors(second.pieces, z.numpy()).save(out / KIN_FILE)
 
 
 def map_spaces(
-    first: Vectors, second: Vectors, settings: MappingSettings, seed: int
+    first: Vectors,
+    second: Vectors,
+    settings: MappingSettings,
+    seed: int,
+    listed: dict[int, int] | None = None,
 ) -> tuple[Tensor, Tensor]:
     x, z = _normalize(torch.from_numpy(first.rows)), _normalize(torch.from_numpy(second.rows))
     places = {piece: index for index, piece in enumerate(second.pieces)}
-    identical = [(index, places[piece]) for index, piece in enumerate(first.pieces) if piece in places]
-    if not identical:
+    identical = {index: places[piece] for index, piece in enumerate(first.pieces) if piece in places}
+    if not (start := identical | (listed or {})):
         raise KinmtError(
             "The two languages have no unit in common, so there is nothing to start the mapping from. "
-            "Write both in one script, or transfer from another language."
+            "Write both in one script with `text.replace`, or give a `word_list`."
         )
-    x_rows, z_rows = torch.tensor(identical).T
+    x_rows, z_rows = torch.tensor(list(start.items())).T
     generator = torch.Generator().manual_seed(seed)
     keep_share, best, stalled, iterations = _FIRST_KEEP_SHARE, -torch.inf, 0, 0
     while stalled < settings.patience:
@@ -71,8 +84,8 @@ def _induce(
 
 
 def _nearest_similarities(rows: Tensor, others: Tensor) -> Tensor:
-    count = min(_NEIGHBOURS, len(others))
-    return torch.cat([(block @ others.T).topk(count).values for block in rows.split(_BLOCK_ROWS)])
+    count = min(NEIGHBOURS, len(others))
+    return torch.cat([(block @ others.T).topk(count).values for block in rows.split(BLOCK_ROWS)])
 
 
 def _partners(
@@ -86,7 +99,7 @@ def _partners(
     if keep_share < 1:
         ranks = (ranks.geometric_(keep_share, generator=generator) - 1).clamp_max(len(others) - 1)
     partners = []
-    for block, wanted in zip(rows.split(_BLOCK_ROWS), ranks.split(_BLOCK_ROWS), strict=True):
+    for block, wanted in zip(rows.split(BLOCK_ROWS), ranks.split(BLOCK_ROWS), strict=True):
         ranked = torch.addmm(hubness, block, others.T, beta=-0.5).topk(int(wanted.max()) + 1).indices
         partners.append(ranked.gather(1, wanted[:, None])[:, 0])
     return torch.cat(partners)

@@ -32,6 +32,7 @@ class TransferSettings(Settings):
     max_frequency: float = setting(1e-5, ge=0, le=1)
     protect_shared: bool = False
     corpora: tuple[str, ...] | None = setting(None, min_length=1)
+    word_list: str | None = None
     vectors: VectorSettings = VectorSettings()
     mapping: MappingSettings = MappingSettings()
 

@@ -4,7 +4,7 @@ import logging
 import math
 from collections import Counter
 from itertools import starmap
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -34,33 +34,46 @@ _RESPELLING_USES, _RESPELLING_SHARE = 1.0, 0.03
 class Rewrite(NamedTuple):
     share: float
     text: str
-    by_rules: bool
+    by: Literal["rules", "pair", "list"] = "rules"
 
 
 class Lexicon:
     """Pairs words and learns spelling from the pairs, in turn. Then it checks both against the new text."""
 
     def __init__(
-        self, source: Words, target: Words, languages: tuple[str, str], settings: RewriteSettings
+        self,
+        source: Words,
+        target: Words,
+        languages: tuple[str, str],
+        settings: RewriteSettings,
+        listed: list[tuple[str, str]],
     ) -> None:
+        """`listed` are pairs that are known to be right."""
+        listed = [pair for pair in listed if all(map(WORD.fullmatch, pair))]
+        self._listed: dict[str, list[str]] = {}
+        for word, partner in dict.fromkeys(listed):
+            self._listed.setdefault(word, []).append(partner)
+        known = {
+            source.ranks[a]: target.ranks[b] for a, b in listed if a in source.ranks and b in target.ranks
+        }
         self._source, self._target = source, target
         self._plausibility = Plausibility(
             Counter(dict(zip(target.words, target.counts.tolist(), strict=True)))
         )
-        self.spelling = Spelling([])
+        self.spelling = Spelling(listed)
         views = (neighbour_counts(source, settings.words), neighbour_counts(target, settings.words))
         ranks = {rank: target.ranks[word] for rank, word in enumerate(source.words) if word in target.ranks}
         for rounds_left in reversed(range(settings.rounds)):
             frequent = min(settings.words, _EARLY_WORDS) if rounds_left else settings.words
             spellings = [max(self._respellings(word)).text for word in source.words[:frequent]]
-            matches = match_words(source, target, spellings, context_vectors(views, ranks, frequent))
+            matches = match_words(source, target, spellings, context_vectors(views, ranks | known, frequent))
             ranks = matches.mutual()
             pairs = [(source.words[ours], target.words[theirs]) for ours, theirs in ranks.items()]
-            pairs = [pair for pair in pairs if all(map(WORD.fullmatch, pair))]
+            pairs = listed + [pair for pair in pairs if all(map(WORD.fullmatch, pair))]
             if not any(starmap(are_alike, pairs)):
                 raise KinmtError(
                     f"No word of {languages[0]} is like one of {languages[1]}. "
-                    "Rewriting needs two close languages in one script."
+                    "Rewriting needs two close languages, in one script: see `text.replace`."
                 )
             self.spelling = Spelling(pairs)
         log.info("%d words are paired, %d of them with themselves", len(pairs), sum(a == b for a, b in pairs))
@@ -73,6 +86,8 @@ class Lexicon:
 
     def rewrites(self, word: str) -> list[Rewrite]:
         """Of a word in lower case, the likeliest first."""
+        if partners := self._listed.get(word):
+            return [Rewrite(1 / len(partners), partner, "list") for partner in partners]
         respellings = self._respellings(word)
         if (rank := self._source.ranks.get(word)) is None:
             return sorted(respellings, reverse=True)
@@ -89,7 +104,11 @@ class Lexicon:
                 uses[text] = uses.get(text, 0) + count
         total = sum(uses.values())
         return sorted(
-            [Rewrite(count / total, text, text in by_rules) for text, count in uses.items()], reverse=True
+            [
+                Rewrite(count / total, text, "rules" if text in by_rules else "pair")
+                for text, count in uses.items()
+            ],
+            reverse=True,
         )
 
     def _candidates(self, word: str) -> list[tuple[float, str]]:
@@ -102,13 +121,13 @@ class Lexicon:
     def _respellings(self, word: str) -> list[Rewrite]:
         candidates = self._candidates(word)
         if len(candidates) == 1:
-            return [Rewrite(1, candidates[0][1], True)]
+            return [Rewrite(1, candidates[0][1])]
         count = int(self._source.counts[self._source.ranks[word]]) if word in self._source.ranks else 0
         expected_count = count * len(self._target.text) / len(self._source.text)
         scores = [score + self._plausibility(text, expected_count) for score, text in candidates]
         best = max(scores)
         odds = [math.exp(score - best) for score in scores]
-        return [Rewrite(odd / sum(odds), text, True) for odd, (_, text) in zip(odds, candidates, strict=True)]
+        return [Rewrite(odd / sum(odds), text) for odd, (_, text) in zip(odds, candidates, strict=True)]
 
     def _spelling_priors(self) -> csr_array:
         known = self._target.ranks

@@ -43,14 +43,8 @@ def match_words(
     """`spellings` are the source's frequent words as they would now be rewritten."""
     ours, theirs = vectors
     our_hubness, their_hubness = hubness(ours, theirs) / 2, hubness(theirs, ours) / 2
-    our_counts, their_counts = source.counts[: len(ours), None], target.counts[: len(theirs)]
-    our_trust, their_trust = (
-        np.float32(_CONTEXT_WEIGHT * n / (n + _HALF_KNOWN)) for n in (our_counts, their_counts)
-    )
-    our_shares, their_shares = np.log(our_counts / len(source.text)), np.log(their_counts / len(target.text))
-    our_shares, their_shares = (
-        np.float32(_FREQUENCY_WEIGHT * shares) for shares in (our_shares, their_shares)
-    )
+    our_trust, our_shares = (column[:, None] for column in _trust_and_shares(source, len(ours)))
+    their_trust, their_shares = _trust_and_shares(target, len(theirs))
     folded = [fold(word) for word in target.words[: len(theirs)]]
 
     scores = np.empty((len(ours), len(theirs)), np.float32)
@@ -65,6 +59,14 @@ def match_words(
         np.add(block, alike, out=scores[rows])
     cells = np.unique(np.hstack([_best_cells(scores), _best_cells(scores.T)[::-1]]), axis=1)
     return Matches(cells[0], cells[1], scores[cells[0], cells[1]])
+
+
+def _trust_and_shares(language: Words, frequent: int) -> tuple[np.ndarray, np.ndarray]:
+    """The weight of each word's neighbours, and its weighted log-frequency."""
+    counts = language.counts[:frequent].astype(np.float32)
+    return _CONTEXT_WEIGHT * counts / (counts + _HALF_KNOWN), _FREQUENCY_WEIGHT * np.log(
+        counts / len(language.text)
+    )
 
 
 def _best_cells(scores: np.ndarray) -> np.ndarray:

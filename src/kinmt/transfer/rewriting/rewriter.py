@@ -12,6 +12,7 @@ from kinmt.files import read_table, write_table
 from kinmt.transfer.rewriting.lexicon import Lexicon
 from kinmt.transfer.rewriting.words import WORD, Words
 from kinmt.transfer.settings import RewriteSettings
+from kinmt.transfer.word_list import read_word_list
 
 WORDS_FILE, RULES_FILE = "words.tsv", "rules.tsv"
 _LEAST_SHARE = 0.03
@@ -23,17 +24,18 @@ def learn_rewriter(
     languages: tuple[str, str],
     texts: dict[str, list[Path]],
     settings: RewriteSettings,
+    word_list: Path | None = None,
 ) -> None:
     """List each word of `corpus` with its likeliest rewrite and its others, and the changes of spelling."""
     source, target = (Words(texts[language], language) for language in languages)
-    lexicon = Lexicon(source, target, languages, settings)
+    lexicon = Lexicon(source, target, languages, settings, read_word_list(word_list, languages))
 
     def entry(word: str, count: int) -> dict[str, object]:
         best, *others = lexicon.rewrites(word)
         return {
             "word": word,
             "rewrite": best.text,
-            "by": "rules" if best.by_rules else "pair",
+            "by": best.by,
             "count": count,
             "share": f"{best.share:.2f}",
             "others": " ".join(f"{text}:{share:.2f}" for share, text, _ in others if share >= _LEAST_SHARE),
