@@ -58,13 +58,20 @@ class Transformer(nn.Module):
         self.register_buffer("rotations", rotations, persistent=False)
 
     def initialize(self, seed: int) -> None:
-        """Each sublayer's output starts at zero, which lets training begin at a high rate."""
+        """Sublayers' outputs start at zero, which lets training begin at a high rate.
+
+        Cross-attention instead starts by looking for like states and passing them on, which is copying.
+        """
         generator = torch.Generator().manual_seed(seed)
         tables = {name: table for name, table in self.named_parameters(recurse=False) if "embedding" in name}
         del tables["language_embedding"]
         for name, matrix in (tables | self.layer_matrices()).items():
             std = 0.0 if name.endswith(".output") else matrix.shape[-1] ** -0.5
             nn.init.normal_(matrix, std=std, generator=generator)
+        for layer in self.decoder:
+            weights = dict(cast(DecoderLayer, layer).cross_attention.named_parameters())
+            weights["output"].data.copy_(nn.init.orthogonal_(weights["value"], generator=generator).T)
+            weights["query"].data.copy_(nn.init.orthogonal_(weights["key"], generator=generator))
 
     def layer_matrices(self) -> dict[str, nn.Parameter]:
         return {
@@ -90,6 +97,20 @@ class Transformer(nn.Module):
         self.languages += new
         self.language_embedding = nn.Parameter(F.pad(self.language_embedding.data, (0, 0, 0, 0, 0, len(new))))
         self.language_units = F.pad(self.language_units, (0, 0, 0, len(new)))
+
+    @torch.no_grad()
+    def grow_vocabulary(self, halves: list[tuple[int, int]]) -> None:
+        """To as many units as `halves` has. A new unit starts between its halves, or else near the mean."""
+        known = len(self.output_bias)
+        generator = torch.Generator().manual_seed(0)
+        for name, old in (self.unit_tables() | {"output_bias": self.output_bias}).items():
+            noise = torch.randn(len(halves) - known, *old.shape[1:], generator=generator)
+            table = torch.cat([old, old.mean(0) + noise * old.std() / 10])
+            for unit in range(known, len(halves)):
+                if halves[unit][0] != PAD:
+                    table[unit] = table[list(halves[unit])].mean(0)
+            self.register_parameter(name, nn.Parameter(table))
+        self.language_units = F.pad(self.language_units, (0, len(halves) - known))
 
     def add_units(self, language: str, counts: np.ndarray) -> None:
         """Record which units the language is written with."""

@@ -1,19 +1,21 @@
 """A trainer's whole state in one safetensors file, so that it is replaced whole and holds no code."""
 
 import json
-import os
+from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
-from safetensors import safe_open
+from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
 
 from kinmt.errors import KinmtError
 from kinmt.files import atomic
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+# What format 1 lacks.
+_ADDED_IN_2: dict[str, Any] = {"kept": [], "losses": {}}
 _TENSOR = "$tensor"
 
 
@@ -27,10 +29,11 @@ def save_checkpoint(path: Path, state: dict[str, Any]) -> None:
         return {_TENSOR: name}
 
     metadata = {"format_version": str(FORMAT_VERSION), "state": json.dumps(state, default=set_aside)}
-    with atomic(path) as partial:
-        save_file(tensors, partial, metadata)
-        with partial.open("r+b") as stream:
-            os.fsync(stream.fileno())
+    try:
+        with atomic(path, durable=True) as partial:
+            save_file(tensors, partial, metadata)
+    except SafetensorError as error:
+        raise OSError(f"Cannot save {path}: {error}") from None
 
 
 def load_checkpoint(path: Path) -> dict[str, Any]:
@@ -38,7 +41,8 @@ def load_checkpoint(path: Path) -> dict[str, Any]:
         metadata = file.metadata()
         if int(metadata["format_version"]) > FORMAT_VERSION:
             raise KinmtError(f"{path} was written by a newer kinmt. Upgrade kinmt.")
-        return json.loads(
+        state = json.loads(
             metadata["state"],
             object_hook=lambda entry: file.get_tensor(entry[_TENSOR]).clone() if _TENSOR in entry else entry,
         )
+    return deepcopy(_ADDED_IN_2) | state

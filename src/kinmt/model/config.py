@@ -1,0 +1,59 @@
+"""A model folder's config, which planning reads without torch."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from kinmt.errors import KinmtError
+from kinmt.files import read_json, write_json
+from kinmt.model.settings import Shape
+
+# 2 added designs, unigrams, inline casing, replacements, ensembles and exports. All of 1 is valid in it.
+FORMAT_VERSION = 2
+CONFIG_FILE = "config.json"
+CARD_FILE = "README.md"
+
+
+@dataclass(frozen=True)
+class ModelConfig:
+    shape: Shape
+    languages: list[str]
+    # The shapes and languages of an ensemble's further models.
+    others: tuple["ModelConfig", ...] = ()
+    # The format that the weights were exported to, if they were.
+    export: str | None = None
+
+    def save(self, folder: Path) -> None:
+        stored = {key: value for key, value in asdict(self).items() if value}
+        write_json(folder / CONFIG_FILE, {"format_version": FORMAT_VERSION} | stored)
+
+    @classmethod
+    def load(cls, folder: Path) -> "ModelConfig":
+        with opening(folder):
+            stored = read_json(folder / CONFIG_FILE)
+            if stored["format_version"] <= FORMAT_VERSION:
+                others = tuple(
+                    cls(Shape(**other["shape"]), other["languages"]) for other in stored.get("others", ())
+                )
+                return cls(Shape(**stored["shape"]), stored["languages"], others, stored.get("export"))
+        raise KinmtError(
+            f"{folder} has format {stored['format_version']}, newer than this kinmt reads. Upgrade kinmt."
+        )
+
+
+@contextmanager
+def opening(folder: Path) -> Iterator[None]:
+    """Turns whatever goes wrong while a model folder is read into one message."""
+    try:
+        yield
+    except (KinmtError, MemoryError):
+        raise
+    except (FileNotFoundError, NotADirectoryError) as error:
+        raise KinmtError(
+            f"{folder} is not a whole model folder: {Path(error.filename or str(error)).name} is missing. "
+            "Give a folder such as results/models/best, and copy one with `cp -rL`."
+        ) from None
+    except Exception as error:  # safetensors and tokenizers raise plain exceptions.
+        cause = " ".join(str(error).split())
+        raise KinmtError(f"{folder} is damaged or not a kinmt model ({cause}). Copy it again.") from None
