@@ -8,18 +8,21 @@ from random import Random
 
 import numpy as np
 import torch
+from safetensors.torch import load_file
 
-from kinmt import job
 from kinmt.corpus.rows import Rows
 from kinmt.corpus.toy.languages import family
 from kinmt.corpus.toy.meaning import Meanings
-from kinmt.files import read_json, read_table
+from kinmt.files import read_table
+from kinmt.model.folder import WEIGHTS_FILE
 from kinmt.model.settings import Shape
 from kinmt.model.transformer import Transformer
 from kinmt.recipe.jobs import Job
 from kinmt.recipe.plan import Plan
+from kinmt.running.call import run
 from kinmt.text.sentences import Sentences
 from kinmt.text.vocabulary import RESERVED
+from kinmt.training import validation
 
 ROOT = Path(__file__).parents[1]
 UNITS = 60
@@ -55,6 +58,37 @@ TOY_RECIPE = {
 }
 
 
+MT = {"objective": "mt", "corpus": "pairs"}
+EVERY_OBJECTIVE = [
+    MT,
+    {"objective": "mass", "corpus": "text"},
+    {"objective": "ae", "corpus": "text", "weight": {"progress": {"0": 2, "1": 0}}},
+    {"objective": "bt", "corpus": "text", "via": "en", "temperature": 0.9},
+    {"objective": "xbt", "corpus": "pairs", "via": "qac", "into": "en"},
+]
+
+
+def tiny_recipe(**stage):
+    return {
+        "corpora": {"pairs": generated("en", "qab", lines=60), "text": generated("qac", lines=30)},
+        "dev": {"dev": generated("en", "qab", lines=5)},
+        "shards": 1,
+        "text": {"tokenizer": "none", "subwords": {"size": 200}},
+        "model": {"width": 16, "encoder_layers": 1, "decoder_layers": 1},
+        "training": {"batch_tokens": 100, "generate_ahead": 2},
+        "stages": {"base": {"train": [MT], "stop": {"updates": 20}} | stage},
+    }
+
+
+def weights(model):
+    return load_file(model / WEIGHTS_FILE)
+
+
+def script_dev_scores(monkeypatch, scores):
+    remaining = iter(scores)
+    monkeypatch.setattr(validation.Validation, "score", lambda *_: {"bleu": next(remaining), "scores": {}})
+
+
 class Project:
     """A user's folder. `build` runs a plan's jobs in this process, which is quicker than Snakemake."""
 
@@ -88,7 +122,7 @@ class Project:
                 for parent in wanted.inputs:
                     if isinstance(parent, Job):
                         make(parent)
-                job.run(read_json(plan.description_file(wanted.path)))
+                run(plan.notes(wanted.path).read())
 
         wanted = plan.jobs.get(target) or labelled(plan, target)
         make(wanted)

@@ -58,7 +58,7 @@ def trainer_on(tmp_path, monkeypatch):
 @pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_gpu)])
 def test_reversing_is_learned(trainer_on, tmp_path, device):
     trainer, lines = trainer_on(device, REVERSING), sentences(100, 1)
-    trainer.run(tmp_path / "checkpoint")
+    trainer.run(tmp_path)
     for settings in (SearchSettings(1), SearchSettings(5), SearchSettings(temperature=0.2)):
         outputs = search(trainer.model, Sentences.from_lists(lines), ("a", "b"), settings).to_lists()
         assert sum(output == ids[::-1] for output, ids in zip(outputs, lines, strict=True)) >= 90

@@ -7,7 +7,8 @@ from helpers import DESIGNS, logits, random_model, random_sentences
 from safetensors.torch import load_file, save_file
 
 from kinmt import KinmtError
-from kinmt.model.folder import CONFIG_FILE, WEIGHTS_FILE, load_model
+from kinmt.model.config import CONFIG_FILE
+from kinmt.model.folder import WEIGHTS_FILE, load_model
 
 SOURCE, TARGET = random_sentences([5, 9]).padded(), random_sentences([6, 6], seed=1).padded()
 

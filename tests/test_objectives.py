@@ -7,6 +7,7 @@ import torch.nn.functional as F
 from helpers import UNITS, random_model, random_sentences
 
 from kinmt.decoding.search import search
+from kinmt.text.encoded import write_side
 from kinmt.text.sentences import Sentences
 from kinmt.text.vocabulary import END, MASK, PAD, RESERVED
 from kinmt.training.batches import Batch, cut_batches
@@ -100,13 +101,15 @@ def test_each_objective_reads_and_predicts_the_right_languages(settings, sides, 
     assert TaskSettings(corpus="c", **settings).routes(sides) == [Route(*route) for route in routes]
 
 
-def test_xbt_pairs_each_real_target_with_the_translation_of_its_own_other_side():
+def test_xbt_pairs_each_real_target_with_the_translation_of_its_own_other_side(tmp_path):
     model = random_model(["de", "hsb", "dsb"])
     sides = {"hsb": random_sentences([4, 7, 5, 9]), "de": random_sentences([6, 3, 8, 5], seed=1)}
+    for language, sentences in sides.items():
+        write_side(tmp_path, language, [sentences], UNITS)
     settings = TaskSettings("xbt", "c", into="de", via="dsb")
-    batch = Task(settings, Route("hsb", "dsb", "de"), sides, TrainingSettings(), 100, (1, 0)).next_batch(
-        model
-    )
+    batch = Task(
+        settings, Route("hsb", "dsb", "de"), tmp_path, None, TrainingSettings(), 100, (1, 0)
+    ).next_batch(model)
     translations = search(model, sides["hsb"], ("hsb", "dsb")).to_lists()
     assert batch.languages == ("dsb", "de") and len(batch.target) == 4
     for source, target in zip(batch.source, batch.target, strict=True):

@@ -5,7 +5,7 @@ from collections import Counter
 
 import pytest
 import torch
-from helpers import generated, toy_lines
+from helpers import EVERY_OBJECTIVE, MT, script_dev_scores, tiny_recipe, toy_lines, weights
 from safetensors.torch import load_file
 
 from kinmt import KinmtError
@@ -20,36 +20,6 @@ from kinmt.training.optimizer import Optimizer
 from kinmt.training.stage import RECORD_FILE
 from kinmt.training.tasks import Task
 from kinmt.training.trainer import Trainer
-
-MT = {"objective": "mt", "corpus": "pairs"}
-EVERY_OBJECTIVE = [
-    MT,
-    {"objective": "mass", "corpus": "text"},
-    {"objective": "ae", "corpus": "text", "weight": {"progress": {"0": 2, "1": 0}}},
-    {"objective": "bt", "corpus": "text", "via": "en", "temperature": 0.9},
-    {"objective": "xbt", "corpus": "pairs", "via": "qac", "into": "en"},
-]
-
-
-def recipe(**stage):
-    return {
-        "corpora": {"pairs": generated("en", "qab", lines=60), "text": generated("qac", lines=30)},
-        "dev": {"dev": generated("en", "qab", lines=5)},
-        "shards": 1,
-        "text": {"tokenizer": "none", "subwords": {"size": 200}},
-        "model": {"width": 16, "encoder_layers": 1, "decoder_layers": 1},
-        "training": {"batch_tokens": 100, "generate_ahead": 2},
-        "stages": {"base": {"train": [MT], "stop": {"updates": 20}} | stage},
-    }
-
-
-def weights(model):
-    return load_file(model / WEIGHTS_FILE)
-
-
-def script_dev_scores(monkeypatch, scores):
-    remaining = iter(scores)
-    monkeypatch.setattr(validation.Validator, "score", lambda *_: next(remaining))
 
 
 def interrupt(monkeypatch, project, settings, update):
@@ -89,7 +59,7 @@ def test_the_decoder_uses_its_source(toy_model):
 @pytest.mark.parametrize("precision", ["fp32", "bf16"])
 @pytest.mark.parametrize("update", [3, 14])
 def test_t14_a_resumed_run_equals_an_unbroken_one(project, monkeypatch, caplog, precision, update):
-    settings = recipe(train=EVERY_OBJECTIVE, dropout=0.1, precision=precision, stop={"updates": 30})
+    settings = tiny_recipe(train=EVERY_OBJECTIVE, dropout=0.1, precision=precision, stop={"updates": 30})
     unbroken = project.build(settings, "train base")
     project.results = project.folder / "second"
     interrupt(monkeypatch, project, settings, update)
@@ -101,14 +71,14 @@ def test_t14_a_resumed_run_equals_an_unbroken_one(project, monkeypatch, caplog, 
 
 
 def test_t14_patience_and_the_best_weights_outlast_a_resume(project, monkeypatch):
-    settings = recipe(stop={"patience": 3}, validate={"every": 2, "into": "en"})
+    settings = tiny_recipe(stop={"patience": 3}, validate={"every": 2, "into": "en"})
     script_dev_scores(monkeypatch, [1, 9, 2, 3, 4])
     interrupt(monkeypatch, project, settings, update=7)
     model = project.build(settings, "train base")
     assert read_json(model / RECORD_FILE)["updates"] == 10
 
     script_dev_scores(monkeypatch, [1, 9])
-    at_best = recipe(
+    at_best = tiny_recipe(
         stop={"updates": 4}, validate={"every": 2, "into": "en"}, optimizer={"decay": "inverse_sqrt"}
     )
     at_best["training"]["dropout"] = read_json(model / RECORD_FILE)["dropout"]
@@ -116,7 +86,7 @@ def test_t14_patience_and_the_best_weights_outlast_a_resume(project, monkeypatch
 
 
 def test_a_swapped_corpus_starts_afresh(project, monkeypatch, caplog):
-    settings = recipe(train=[{"objective": "ae", "corpus": "text"}])
+    settings = tiny_recipe(train=[{"objective": "ae", "corpus": "text"}])
     settings["corpora"]["text"] = {"files": {"qac": "text"}}
     project.write("text", "\n".join(toy_lines("qac", 60)))
     interrupt(monkeypatch, project, settings, update=10)
@@ -127,30 +97,32 @@ def test_a_swapped_corpus_starts_afresh(project, monkeypatch, caplog):
 
 
 def spoil_loss(monkeypatch, updates):
-    step, count = Optimizer.step, iter(range(1000))
+    add, count = Optimizer.add_gradient, iter(range(1000))
     monkeypatch.setattr(
         Optimizer,
-        "step",
-        lambda self, loss, *rates: step(self, loss * (torch.nan if next(count) in updates else 1), *rates),
+        "add_gradient",
+        lambda self, loss: add(self, loss * (torch.nan if next(count) in updates else 1)),
     )
 
 
 def test_a_non_finite_loss_is_skipped(project, monkeypatch, caplog):
     spoil_loss(monkeypatch, {5})
-    assert all(tensor.isfinite().all() for tensor in weights(project.build(recipe(), "train base")).values())
+    assert all(
+        tensor.isfinite().all() for tensor in weights(project.build(tiny_recipe(), "train base")).values()
+    )
     assert caplog.text.count("is skipped") == 1
 
 
 def test_a_loss_that_stays_non_finite_fails_the_stage(project, monkeypatch):
     spoil_loss(monkeypatch, range(5, 1000))
     with pytest.raises(KinmtError, match="not finite"):
-        project.build(recipe(), "train base")
+        project.build(tiny_recipe(), "train base")
     checkpoints = list(project.results.glob("**/checkpoint.safetensors"))
     assert checkpoints and all(tensor.isfinite().all() for tensor in load_file(checkpoints[0]).values())
 
 
 def test_a_stage_keeps_its_own_best_even_below_its_parents(project, monkeypatch):
-    settings = recipe(validate={"every": 20, "into": "en"})
+    settings = tiny_recipe(validate={"every": 20, "into": "en"})
     settings["stages"]["tuned"] = settings["stages"]["base"] | {"from": "base"}
     script_dev_scores(monkeypatch, [50, 10, 3, 2, 1])
     tuned, base = project.build(settings, "train tuned"), project.build(settings, "train base")
@@ -159,7 +131,7 @@ def test_a_stage_keeps_its_own_best_even_below_its_parents(project, monkeypatch)
 
 
 def test_a_blend_with_the_parent_is_kept_if_it_scores_best(project, monkeypatch):
-    settings = recipe(validate={"every": 20, "into": "en"})
+    settings = tiny_recipe(validate={"every": 20, "into": "en"})
     settings["stages"]["blended"] = settings["stages"]["base"] | {"from": "base"}
     settings["stages"]["plain"] = settings["stages"]["blended"] | {
         "validate": {"every": 20, "into": "en", "blend": False}
@@ -178,25 +150,25 @@ def test_tasks_take_turns_by_weight(project, monkeypatch):
         Task, "next_batch", lambda task, model: turns.update([task.name]) or next_batch(task, model)
     )
     train = [MT | {"weight": 2}, {"objective": "ae", "corpus": "text"}, EVERY_OBJECTIVE[1] | {"weight": 0}]
-    project.build(recipe(train=train), "train base")
+    project.build(tiny_recipe(train=train), "train base")
     assert turns == {"mt qab→en": 8, "mt en→qab": 8, "ae qac→qac": 4}
 
 
 def test_a_model_that_echoes_its_input_draws_a_warning(project, monkeypatch, caplog):
     monkeypatch.setattr(validation, "search", lambda model, sources, direction: sources)
-    project.build(recipe(), "train base")
+    project.build(tiny_recipe(), "train base")
     assert "mostly copies its input (copy rate 100%" in caplog.text
 
 
 def test_progress_shows_speed_time_left_and_the_health_of_generated_text(project, caplog):
     with caplog.at_level(logging.INFO, "kinmt"):
-        project.build(recipe(train=EVERY_OBJECTIVE), "train base")
+        project.build(tiny_recipe(train=EVERY_OBJECTIVE), "train base")
     line = next(line for line in caplog.messages if "bt en→qac" in line)
     assert all(part in line for part in ("tokens/s", "left", "loss", "copy rate", "length ×", "at cap"))
 
 
 def test_t5_back_translated_text_trains_towards_its_real_side_only(project, monkeypatch):
-    settings = recipe()
+    settings = tiny_recipe()
     settings["corpora"]["back"] = {
         "translate": {"corpus": "text", "into": "en", "with": "base"},
         "clean": {"max_ratio": None},
@@ -218,7 +190,7 @@ def test_t5_back_translated_text_trains_towards_its_real_side_only(project, monk
 
 def test_t4_the_transferred_language_embedding_is_copied_once(project, monkeypatch):
     """Through several epochs and a resume, the kin's row moves and the new language's stays."""
-    settings = recipe()
+    settings = tiny_recipe()
     settings["stages"] = {
         "kin": settings["stages"]["base"],
         "moved": {

@@ -1,5 +1,12 @@
-"""The one exception that users are meant to see."""
+"""The ways in which work ends early."""
+
+# Work that finds this file in its state folder saves, and raises `Paused`.
+PAUSE_FILE = "pause"
 
 
 class KinmtError(ValueError):
     """A fault in the user's input. Its message names the cause and the remedy, so it needs no traceback."""
+
+
+class Paused(Exception):
+    """Work was asked to stop, and has saved its state. The argument says whether it got any further."""

@@ -12,13 +12,19 @@ from typing import Any
 
 
 @contextmanager
-def atomic(path: Path) -> Iterator[Path]:
-    """Yield a scratch path for a file or folder, which takes the name `path` if the block succeeds."""
+def atomic(path: Path, durable: bool = False) -> Iterator[Path]:
+    """Yield a scratch path for a file or folder, which takes the name `path` if the block succeeds.
+
+    What is `durable` reaches the disk first, so that it also outlasts a loss of power.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
     scratch = path.with_name(f".{path.name}.partial")
     remove(scratch)
     try:
         yield scratch
+        for file in filter(Path.is_file, [scratch, *scratch.rglob("*")] if durable else ()):
+            with file.open("r+b") as stream:
+                os.fsync(stream.fileno())
         if scratch.is_dir():
             remove(path)
         scratch.replace(path)

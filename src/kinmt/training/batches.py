@@ -1,10 +1,11 @@
 """Cutting sentences into batches with next to no padding."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from kinmt.text.sentences import Sentences
+from kinmt.text.vocabulary import PAD
 
 
 @dataclass(frozen=True)
@@ -14,6 +15,14 @@ class Batch:
     target: np.ndarray  # the decoder reads all but the last column, and predicts all but the first
     positions: np.ndarray | None = None  # of the target's tokens, if they do not start at 0
     hidden: np.ndarray | None = None  # source positions that the decoder may not attend to
+
+    @property
+    def tokens(self) -> int:
+        return int(np.count_nonzero(self.target[:, 1:] != PAD))
+
+    def rows(self, chosen: slice) -> "Batch":
+        arrays = {name: value[chosen] for name, value in vars(self).items() if isinstance(value, np.ndarray)}
+        return replace(self, **arrays)  # type: ignore[arg-type]
 
 
 def cut_batches(

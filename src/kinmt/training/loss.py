@@ -47,12 +47,19 @@ class FusedCrossEntropy(torch.autograd.Function):
 
 
 def batch_loss(
-    model: Transformer, batch: Batch, dropout: float = 0.0, label_smoothing: float = 0.0
+    model: Transformer,
+    batch: Batch,
+    dropout: float = 0.0,
+    label_smoothing: float = 0.0,
+    whole: Batch | None = None,
 ) -> tuple[Tensor, Tensor, int]:
-    """The loss to minimise, the plain cross-entropy, and the number of target tokens."""
+    """The loss to minimise, the plain cross-entropy, and the number of target tokens.
+
+    If `batch` is a part of a `whole`, it is scored over the same units, so that the parts add up.
+    """
 
     def on_device(array: np.ndarray) -> Tensor:
-        return torch.from_numpy(array).to(model.embedding.device)
+        return torch.from_numpy(np.ascontiguousarray(array)).to(model.embedding.device)
 
     source, target = on_device(batch.source), on_device(batch.target)
     hidden = None if batch.hidden is None else on_device(batch.hidden)
@@ -65,7 +72,8 @@ def batch_loss(
     labels = target[:, 1:].T.flatten()[real]
 
     scored = model.units_of(batch.languages[1])
-    scored[source[source >= RESERVED]] = True
+    present = np.append((whole or batch).source, (whole or batch).target)
+    scored[on_device(present[present >= RESERVED])] = True
     scored[labels] = True
     units = scored.nonzero()[:, 0]
     filler = -len(units) % _UNIT_MULTIPLE

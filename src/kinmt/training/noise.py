@@ -1,9 +1,10 @@
-"""The corruptions of MASS and denoising, on whole batches at once."""
+"""The corruptions of MASS, denoising and subword dropout, on whole batches at once."""
 
 from typing import NamedTuple
 
 import numpy as np
 
+from kinmt.model.settings import MAX_POSITIONS
 from kinmt.text.sentences import Sentences
 from kinmt.text.vocabulary import MASK, PAD, RESERVED
 
@@ -51,3 +52,18 @@ def add_noise(sentences: Sentences, random: np.random.Generator) -> Sentences:
     kept[sentences.starts[emptied] + random.integers(sentences.lengths[emptied])] = True
     tokens = np.where(random.random(count) < _BLANK_SHARE, MASK, sentences.tokens[order])
     return Sentences(tokens[kept], np.bincount(owners[kept], minlength=len(sentences)))
+
+
+def split_units(
+    sentences: Sentences, halves: np.ndarray, share: float, random: np.random.Generator
+) -> Sentences:
+    """Subword dropout: cut this share of the units in two, and of their halves again."""
+    tokens, owners = sentences.tokens, sentences.owners()
+    exposed = np.ones(len(tokens), bool)
+    for _ in range(2):
+        cut = exposed & (halves[tokens, 0] != PAD) & (random.random(len(tokens)) < share)
+        pieces = halves[tokens[cut]].ravel()
+        tokens, owners, exposed = (np.repeat(array, 1 + cut) for array in (tokens, owners, cut))
+        tokens[exposed] = pieces
+    lengths = np.bincount(owners, minlength=len(sentences))
+    return Sentences(tokens, lengths) if lengths.max() + 2 <= MAX_POSITIONS else sentences

@@ -12,6 +12,7 @@ from torch import Tensor
 from torch.optim.adam import adam
 
 from kinmt.model.transformer import Transformer
+from kinmt.training import ranks
 
 _MOMENTUM = 0.95
 _ADAM_BETAS = (0.9, 0.98)
@@ -82,11 +83,18 @@ class Optimizer:
             for (name, parameter), part in zip(self._parameters.items(), parts, strict=True)
         }
 
-    def step(self, loss: Tensor, rate: float, embedding_rate: float) -> bool:
-        """Update the model and return True, or change nothing if the loss or its gradient is not finite."""
-        torch._foreach_copy_(self._gradients, torch.autograd.grad(loss, list(self._parameters.values())))
+    def clear_gradient(self) -> None:
+        self._gradient.zero_()
+
+    def add_gradient(self, loss: Tensor) -> None:
+        parts = torch.autograd.grad(loss, list(self._parameters.values()), materialize_grads=True)
+        torch._foreach_add_(self._gradients, parts)
+
+    def step(self, rate: float, embedding_rate: float) -> bool:
+        """Update by all ranks' gradients. If they are not finite, change nothing and return False."""
+        ranks.add_up(self._gradient)
         norm = float(self._gradient.dot(self._gradient)) ** 0.5
-        if not (math.isfinite(norm) and math.isfinite(loss.item())):
+        if not math.isfinite(norm):
             return False
         if norm > self._clip_norm:
             self._gradient *= self._clip_norm / norm

@@ -5,15 +5,19 @@ import time
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from datetime import timedelta
+from typing import Any
 
 import numpy as np
 
+from kinmt.status import Status, tell_scalars, tell_status
 from kinmt.text.sentences import Sentences
 from kinmt.training.schedule import Schedule
 
 log = logging.getLogger(__name__)
 
 _SECONDS_BETWEEN_LINES = 20
+_CURVE_POINTS = 50
+_OPEN_ENDED_CURVE_UPDATES = 100
 
 
 @dataclass(frozen=True)
@@ -50,10 +54,35 @@ class Progress:
         self._losses: defaultdict[str, float] = defaultdict(float)
         self._tokens: Counter[str] = Counter()
         self._since = time.monotonic()
+        self._note = ""
+        # For each task, [update, summed loss, tokens] of each stretch of updates.
+        self.sums: dict[str, list[list[float]]] = {}
+
+    def curves(self) -> dict[str, list[list[float]]]:
+        return {
+            task: [[update, round(loss / tokens, 3)] for update, loss, tokens in sums]
+            for task, sums in self.sums.items()
+        }
+
+    def add_dev_scores(self, entry: dict[str, Any], metric: str) -> None:
+        self._note = f"dev {'BLEU' if metric == 'bleu' else metric} {entry[metric]:.1f}"
+        tell_scalars(
+            entry["update"], {f"dev {metric}/{name}": score for name, score in entry["scores"].items()}
+        )
 
     def add(self, task: str, loss: float, tokens: int, generation: GenerationCounts | None) -> None:
         self._losses[task] += loss * tokens
         self._tokens[task] += tokens
+        schedule = self._schedule
+        stretch = (
+            -(-schedule.total_updates // _CURVE_POINTS)
+            if schedule.total_updates
+            else _OPEN_ENDED_CURVE_UPDATES
+        )
+        update, sums = -(-schedule.updates // stretch) * stretch, self.sums.setdefault(task, [])
+        _, summed, counted = sums.pop() if sums and sums[-1][0] == update else (update, 0, 0)
+        sums.append([update, summed + loss * tokens, counted + tokens])
+        tell_status(Status(schedule.progress, schedule.seconds_left(), self._note))
         if generation:
             self._generation[task] = generation
         if time.monotonic() - self._since >= _SECONDS_BETWEEN_LINES:
@@ -77,6 +106,8 @@ class Progress:
             "ends by patience" if left is None else f"{timedelta(seconds=round(left))} left",
             ", ".join(tasks),
         )
+        losses = {f"loss/{task}": self._losses[task] / tokens for task, tokens in self._tokens.items()}
+        tell_scalars(self._schedule.updates, losses | {"tokens a second": speed})
         self._losses.clear()
         self._tokens.clear()
         self._since = time.monotonic()

@@ -59,6 +59,8 @@ class Schedule:
     def rate_factor(self) -> float:
         """For the next update, as a share of the peak rate."""
         ramp = (self.updates + 1) / self.warmup
+        if self.decay == "plateau":
+            return min(1.0, ramp)
         if self.decay == "inverse_sqrt":
             return min(ramp, ramp**-0.5)
         return min(1.0, ramp, (1 - self.progress) / _DECAY_SHARE)

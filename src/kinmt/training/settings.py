@@ -89,8 +89,16 @@ class OptimizerSettings(Settings):
     rate: float | None = setting(None, gt=0)
     embedding_rate: float | None = setting(None, gt=0)
     warmup: int | None = setting(None, ge=0)
-    decay: Literal["linear", "inverse_sqrt"] | None = None
+    decay: Literal["linear", "inverse_sqrt", "plateau"] | None = None
+    plateau_patience: int = setting(8, ge=1)
+    plateau_factor: float = setting(0.9, gt=0, le=1)
     clip_norm: float = setting(1.0, gt=0)
+
+
+@dataclass(frozen=True)
+class RoundTrip(Settings):
+    corpus: str
+    via: str
 
 
 @dataclass(frozen=True)
@@ -100,6 +108,14 @@ class ValidationSettings(Settings):
     every: int | None = setting(None, ge=1)
     lines: int = setting(1000, ge=1)
     blend: bool = True
+    metric: Literal["bleu", "perplexity"] = "bleu"
+    join: bool = False
+    round_trip: RoundTrip | None = None
+    keep: int = setting(4, ge=0, le=100)
+
+    def __post_init__(self) -> None:
+        if self.round_trip and (self.metric != "bleu" or self.join):
+            raise ValueError("a round trip is scored by its own BLEU, so remove `metric` and `join`")
 
 
 @dataclass(frozen=True)
@@ -109,6 +125,9 @@ class TrainingSettings(Settings):
     optimizer: OptimizerSettings = OptimizerSettings()
     validate: ValidationSettings = ValidationSettings()
     batch_tokens: int | None = setting(None, ge=16)
+    accumulate: int = setting(1, ge=1, le=10_000)
+    sampling_temperature: float | None = setting(None, ge=1)
+    subword_dropout: float = setting(0.0, ge=0, lt=1)
     max_units: int = setting(128, ge=2, le=500)
     dropout: float | None = setting(None, ge=0, lt=1)
     label_smoothing: float = setting(0.1, ge=0, lt=1)

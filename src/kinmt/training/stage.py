@@ -4,30 +4,31 @@ import logging
 from dataclasses import asdict
 from pathlib import Path
 
+import numpy as np
+
 from kinmt.files import write_json
 from kinmt.model.device import best_device, compute_dtype
 from kinmt.model.folder import load_model, save_model
 from kinmt.model.settings import ModelSettings
 from kinmt.model.transformer import Transformer
-from kinmt.text.encoded import languages_in, open_sentences, unit_counts
+from kinmt.text.encoded import languages_in, unit_counts
 from kinmt.text.vocabulary import Vocabulary
+from kinmt.training import ranks
 from kinmt.training.optimizer import Optimizer
 from kinmt.training.schedule import Schedule
 from kinmt.training.settings import TrainingSettings
 from kinmt.training.tasks import Task
 from kinmt.training.trainer import Hyperparameters, Trainer
-from kinmt.training.validation import DevSet, Validator
+from kinmt.training.validation import DevSet, Validation
 
 log = logging.getLogger(__name__)
 
-CHECKPOINT_FILE = "checkpoint.safetensors"
 RECORD_FILE = "training.json"
-_BATCH_TOKENS = {"cpu": 1_500, "cuda": 16_000}
 # For the layers' matrices, and for the embeddings and other parameters.
-_RATES = {"muon": (1e-3, 1e-2), "adam": (5e-4, 5e-4)}
+_RATES = {"muon": (1e-3, 5e-3), "adam": (5e-4, 5e-4)}
 _CONTINUED_RATE_SHARE = 0.5
 # Trained on its own output, a model soon forgets what its embeddings mean unless they move slowly.
-_GENERATING_EMBEDDING_SHARE = 0.2
+_GENERATING_EMBEDDING_SHARE = 0.4
 _EPOCHS_WITHOUT_DROPOUT = 6
 
 
@@ -44,18 +45,23 @@ def train(
     budget: float = 1.0,
 ) -> None:
     """Train a new model of the shape `start`, or go on from the weights in the model folder `start`."""
-    trainer = build_trainer(settings, corpora, dev, subwords, languages, start, seed, budget)
-    weights = trainer.run(state / CHECKPOINT_FILE)
+    with ranks.together():
+        trainer = build_trainer(settings, corpora, dev, subwords, languages, start, seed, budget)
+        weights = trainer.run(state)
+    if ranks.rank():
+        return
     save_model(out, trainer.model, subwords, weights)
+    trainer.selection.copy_kept(state, out)
     schedule = trainer.schedule
     record = asdict(trainer.hyperparameters) | {
         "device": trainer.model.embedding.device.type,
         "precision": str(trainer.model.embedding.dtype),
-        "batch_tokens": _batch_tokens(settings),
+        "batch_tokens": batch_tokens(settings),
         "warmup": schedule.warmup,
         "decay": schedule.decay,
         "updates": schedule.updates,
-        "validations": trainer.history,
+        "validations": trainer.selection.history,
+        "losses": trainer.progress.curves(),
     }
     write_json(out / RECORD_FILE, record)
     generating = sum(task.seconds_generating for task in trainer.tasks) / schedule.seconds
@@ -75,7 +81,7 @@ def build_trainer(
 ) -> Trainer:
     device = best_device()
     vocabulary = Vocabulary.load(subwords)
-    tasks = _build_tasks(settings, corpora, seed)
+    tasks = _build_tasks(settings, corpora, vocabulary, seed)
     epoch_tokens = sum(task.tokens for task in tasks)
     if isinstance(start, Path):
         model = load_model(start)
@@ -91,10 +97,9 @@ def build_trainer(
     optimizer = Optimizer(
         model.to(device), dtype, settings.optimizer.type == "muon", settings.optimizer.clip_norm
     )
-    epoch_updates = epoch_tokens / _batch_tokens(settings)
+    epoch_updates = epoch_tokens / batch_tokens(settings) / settings.accumulate
     schedule = Schedule(settings, epoch_updates, budget)
     hyperparameters = _hyperparameters(settings, schedule, epoch_updates, isinstance(start, Path), seed)
-    validators = [Validator(dev_set, vocabulary, settings.validate.lines) for dev_set in dev]
     log.info(
         "%.1f million parameters on %s in %s; an epoch is %d updates",
         len(optimizer.masters) / 1e6,
@@ -102,26 +107,25 @@ def build_trainer(
         str(dtype).removeprefix("torch."),
         epoch_updates,
     )
-    if not validators:
+    if not dev:
         log.info("no dev set matches a direction of this stage, so its last weights are kept")
-    return Trainer(model, optimizer, tasks, validators, schedule, hyperparameters)
+    validation = Validation(dev, vocabulary, settings.validate)
+    return Trainer(model, optimizer, tasks, validation, schedule, settings, hyperparameters)
 
 
-def _batch_tokens(settings: TrainingSettings) -> int:
-    return settings.batch_tokens or _BATCH_TOKENS[best_device().type]
+def batch_tokens(settings: TrainingSettings) -> int:
+    return settings.batch_tokens or (16_000 if best_device().type == "cuda" else 1_500)
 
 
-def _build_tasks(settings: TrainingSettings, corpora: dict[str, Path], seed: int) -> list[Task]:
-    sides = {
-        name: {language: open_sentences(corpus, language) for language in languages_in(corpus)}
-        for name, corpus in corpora.items()
-    }
+def _build_tasks(
+    settings: TrainingSettings, corpora: dict[str, Path], vocabulary: Vocabulary, seed: int
+) -> list[Task]:
+    halves = np.array(vocabulary.halves()) if settings.subword_dropout else None
     tasks: list[Task] = []
     for entry in settings.train:
-        for route in entry.routes(list(sides[entry.corpus])):
-            task = Task(
-                entry, route, sides[entry.corpus], settings, _batch_tokens(settings), (seed, len(tasks))
-            )
+        corpus = corpora[entry.corpus]
+        for route in entry.routes(languages_in(corpus)):
+            task = Task(entry, route, corpus, halves, settings, batch_tokens(settings), (seed, len(tasks)))
             if task.left_out:
                 log.info("%s: %d lines of %s are too long or short", task.name, task.left_out, entry.corpus)
             tasks.append(task)

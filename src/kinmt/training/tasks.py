@@ -1,25 +1,28 @@
 """A task is one objective in one direction: an endless stream of batches that can be resumed."""
 
 import time
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from kinmt.decoding.search import length_caps, search
+from kinmt.decoding.search import search
 from kinmt.decoding.settings import TIGHT_CAP, SearchSettings
 from kinmt.errors import KinmtError
 from kinmt.model.transformer import Transformer
+from kinmt.text.encoded import open_sentences
 from kinmt.text.sentences import Sentences
 from kinmt.text.vocabulary import MASK
+from kinmt.training import ranks
 from kinmt.training.batches import Batch, cut_batches
-from kinmt.training.noise import add_noise, mask_spans
+from kinmt.training.noise import add_noise, mask_spans, split_units
 from kinmt.training.progress import GenerationCounts
 from kinmt.training.settings import Route, TaskSettings, TrainingSettings
 
 # Batches' worth of sentences that are sorted by length together.
 _WINDOW_BATCHES = 2000
 _FEWEST_UNITS_FOR_MASS = 5
-_SHUFFLE, _CUT, _SAMPLE, _NOISE = range(4)
+_SHUFFLE, _CUT, _SAMPLE, _NOISE, _SPLIT = range(5)
 
 
 class Task:
@@ -32,11 +35,13 @@ class Task:
         self,
         settings: TaskSettings,
         route: Route,
-        sides: dict[str, Sentences],
+        corpus: Path,
+        halves: np.ndarray | None,
         stage: TrainingSettings,
         batch_tokens: int,
         seed: tuple[int, int],
     ) -> None:
+        """`halves` are the vocabulary's, for subword dropout."""
         self.settings = settings
         self.route = route
         self.name = f"{settings.objective} {route.source}→{route.target}"
@@ -44,7 +49,9 @@ class Task:
             self.name = f"xbt {route.reads}→{route.source}→{route.target}"
         self.generation = GenerationCounts()
         self.seconds_generating = 0.0
-        self._read, self._targets = sides[route.reads], sides[route.target]
+        self._read = open_sentences(corpus, route.reads, as_source=True)
+        self._targets = open_sentences(corpus, route.target)
+        self._halves, self._subword_dropout = halves, stage.subword_dropout
         self._batch_tokens = batch_tokens
         self._seed = seed
 
@@ -66,7 +73,7 @@ class Task:
         self._position = 0
         self._epoch_order = (-1, self._rows)
         self._batches: list[np.ndarray] = []
-        self._window_sources = self._window_targets = Sentences.from_lists([])
+        self._whole_sources = self._window_sources = self._window_targets = Sentences.from_lists([])
 
     def next_batch(self, model: Transformer) -> Batch:
         if self._position == len(self._batches):
@@ -91,7 +98,7 @@ class Task:
         state: dict[str, Any] = {"window": self._window, "position": self._position}
         state["seconds_generating"] = self.seconds_generating
         if self.settings.generates:
-            state |= {"tokens": self._window_sources.tokens, "lengths": self._window_sources.lengths}
+            state |= {"tokens": self._whole_sources.tokens, "lengths": self._whole_sources.lengths}
         return state
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
@@ -114,20 +121,26 @@ class Task:
         return self._epoch_order[1][window :: self._windows_per_epoch]
 
     def _open_window(self, sources: Sentences) -> None:
+        self._whole_sources = sources
+        if self._halves is not None:
+            sources = split_units(
+                sources, self._halves, self._subword_dropout, self._random(_SPLIT, self._window)
+            )
         self._window_sources, self._window_targets = sources, self._targets.take(self._window_rows())
         random = self._random(_CUT, self._window)
         self._batches = cut_batches(sources, self._window_targets, self._batch_tokens, random)
 
     def _generate(self, model: Transformer, originals: Sentences) -> Sentences:
         start = time.monotonic()
-        generated = search(
+        own = search(
             model,
-            originals,
+            originals.take(np.arange(len(originals))[ranks.own_rows()]),
             (self.route.reads, self.route.source),
             SearchSettings(temperature=self.settings.temperature),
             TIGHT_CAP,
-            seed=int(self._random(_SAMPLE, self._window).integers(2**62)),
+            seed=int(self._random(_SAMPLE, self._window).integers(2**62)) + ranks.rank(),
         )
-        self.generation = GenerationCounts.of(originals, generated, length_caps(originals, TIGHT_CAP))
+        generated = ranks.gather(own, len(originals))
+        self.generation = GenerationCounts.of(originals, generated, TIGHT_CAP.of(originals.lengths))
         self.seconds_generating += time.monotonic() - start
         return generated

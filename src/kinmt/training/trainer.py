@@ -4,34 +4,40 @@ import logging
 import time
 from dataclasses import dataclass
 from pathlib import Path
-from statistics import fmean
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from kinmt.errors import KinmtError
+from kinmt.errors import PAUSE_FILE, KinmtError, Paused
 from kinmt.model.transformer import Transformer
+from kinmt.training import ranks
+from kinmt.training.batches import Batch
 from kinmt.training.checkpoint import load_checkpoint, save_checkpoint
 from kinmt.training.loss import batch_loss
 from kinmt.training.optimizer import Optimizer
 from kinmt.training.progress import Progress
 from kinmt.training.schedule import Schedule
+from kinmt.training.selection import Selection
+from kinmt.training.settings import TrainingSettings
 from kinmt.training.tasks import Task
-from kinmt.training.validation import Validator
+from kinmt.training.validation import Validation
 
 log = logging.getLogger(__name__)
 
+CHECKPOINT_FILE = "checkpoint.safetensors"
 MAX_FAILED_UPDATES = 10
 _BLENDED_SHARES = (0.6, 0.4, 0.2)
 _SAVE_EVERY_SHARE = 0.02
 _SAVE_EVERY_SECONDS = 300
-_MAX_SHARE_OF_TIME_SAVING = 0.02
+_MAX_SHARE_OF_TIME_SAVING = 0.05
 
 
 @dataclass(frozen=True)
 class Hyperparameters:
+    """What a stage works out from its settings and its data."""
+
     rate: float
     embedding_rate: float
     dropout: float
@@ -47,81 +53,130 @@ class Trainer:
         model: Transformer,
         optimizer: Optimizer,
         tasks: list[Task],
-        validators: list[Validator],
+        validation: Validation,
         schedule: Schedule,
+        settings: TrainingSettings,
         hyperparameters: Hyperparameters,
     ) -> None:
         self.model = model
         self.optimizer = optimizer
         self.tasks = tasks
-        self.validators = validators
+        self.validation = validation
         self.schedule = schedule
+        self.settings = settings
         self.hyperparameters = hyperparameters
-        self.history: list[dict[str, Any]] = []
-        self._progress = Progress(schedule)
+        self.selection = Selection(optimizer, settings.validate.keep)
+        self.progress = Progress(schedule)
+        temperature = settings.sampling_temperature
+        self._sizes = np.array([task.tokens ** (1 / temperature) if temperature else 1 for task in tasks])
         self._credit = np.zeros(len(tasks))
-        self._best_masters: Tensor | None = None
         self._validations_done = 0
         self._failed_updates = 0
+        self._plateau_factor = 1.0
+        self._batch_parts = 1
 
-    def run(self, checkpoint: Path) -> dict[str, Tensor]:
-        """Train to the end, from `checkpoint` if it exists. Return the best weights, or else the last."""
+    def run(self, state: Path) -> dict[str, Tensor]:
+        """Train to the end, from any checkpoint in `state`. Return the best weights, or else the last."""
         schedule = self.schedule
         start = self.optimizer.masters.to("cpu", copy=True) if self.hyperparameters.blend else None
-        if checkpoint.exists():
-            self.load_state_dict(load_checkpoint(checkpoint))
+        if (state / CHECKPOINT_FILE).exists():
+            self.load_state_dict(load_checkpoint(state / CHECKPOINT_FILE))
             log.info("resuming at update %d", schedule.updates)
-        started = time.monotonic() - schedule.seconds
+        started, first_update = time.monotonic() - schedule.seconds, schedule.updates
         saved_seconds, save_cost = schedule.seconds, 0.0
         while schedule.progress < 1 and not self._out_of_patience():
+            if self._by_first_rank((state / PAUSE_FILE).exists()):
+                self._save(state)
+                log.info("saved at update %d", schedule.updates)
+                raise Paused(schedule.updates > first_update)
             self.step()
-            schedule.seconds = time.monotonic() - started
+            schedule.seconds = self._by_first_rank(time.monotonic() - started)
             if schedule.validations_due > self._validations_done or schedule.progress == 1:
-                self.validate()
+                self._validate(state)
             unsaved = schedule.seconds - saved_seconds
             whole_stage = schedule.seconds + (schedule.seconds_left() or 0)
             due = unsaved >= min(_SAVE_EVERY_SHARE * whole_stage, _SAVE_EVERY_SECONDS)
             if due and unsaved * _MAX_SHARE_OF_TIME_SAVING >= save_cost:
                 before = time.monotonic()
-                save_checkpoint(checkpoint, self.state_dict())
-                save_cost = time.monotonic() - before
-                saved_seconds = schedule.seconds
-        if start is not None and self._best_masters is not None:
-            self._try_blends(start, self._best_masters)
-        return self.optimizer.by_name(
-            self.optimizer.masters if self._best_masters is None else self._best_masters
-        )
+                self._save(state)
+                saved_seconds, save_cost = schedule.seconds, time.monotonic() - before
+        if start is not None and self.selection.best_masters is not None:
+            self._try_blends(start, self.selection.best_masters)
+        best = self.selection.best_masters
+        return self.optimizer.by_name(self.optimizer.masters if best is None else best)
+
+    @staticmethod
+    def _by_first_rank(value: float) -> float:
+        """Clocks and files differ between ranks, which must all stop at the same update."""
+        return float(ranks.total([0 if ranks.rank() else value])[0])
+
+    def _save(self, state: Path) -> None:
+        if ranks.rank() == 0:
+            save_checkpoint(state / CHECKPOINT_FILE, self.state_dict())
+            self.selection.forget_the_beaten(state)
 
     def step(self) -> int:
         """One update. Returns its number of target tokens."""
-        settings = self.hyperparameters
-        task = self._next_task()
-        batch = task.next_batch(self.model)
-        if settings.dropout:
-            # Seeded by the update, so that there is no random state to save.
-            torch.manual_seed(settings.seed * 1_000_003 + self.schedule.updates)
-        loss, cross_entropy, tokens = batch_loss(
-            self.model, batch, settings.dropout, settings.label_smoothing
-        )
-        factor = self.schedule.rate_factor()
-        updated = self.optimizer.step(loss, settings.rate * factor, settings.embedding_rate * factor)
+        tasks = [self._next_task() for _ in range(self.settings.accumulate)]
+        batches = [task.next_batch(self.model) for task in tasks]
+        losses = ranks.total(self._gradient_within_memory(batches))
+        factor = self.schedule.rate_factor() * self._plateau_factor
+        rates = (self.hyperparameters.rate * factor, self.hyperparameters.embedding_rate * factor)
+        updated = np.isfinite(losses).all() and self.optimizer.step(*rates)
         self.schedule.updates += 1
         if updated:
             self._failed_updates = 0
-            generation = task.generation if task.settings.generates else None
-            self._progress.add(task.name, float(cross_entropy), tokens, generation)
-            return tokens
+            for task, batch, loss in zip(tasks, batches, losses.tolist(), strict=True):
+                self.progress.add(
+                    task.name, loss, batch.tokens, task.generation if task.settings.generates else None
+                )
+            return sum(batch.tokens for batch in batches)
         self._failed_updates += 1
-        log.warning("update %d (%s) is skipped: its loss is not finite", self.schedule.updates, task.name)
+        log.warning("update %d (%s) is skipped: its loss is not finite", self.schedule.updates, tasks[0].name)
         if self._failed_updates >= MAX_FAILED_UPDATES:
             raise KinmtError(
                 f"The loss was not finite for {MAX_FAILED_UPDATES} updates in a row. Lower `optimizer.rate`."
             )
         return 0
 
+    def _gradient_within_memory(self, batches: list[Batch]) -> list[float]:
+        while True:
+            try:
+                return self._gradient(batches)
+            except RuntimeError as error:
+                # A CPU's allocator has no exception of its own.
+                if not (isinstance(error, torch.OutOfMemoryError) or "allocate memory" in str(error)):
+                    raise
+            if self._batch_parts * ranks.count() >= max(len(batch.source) for batch in batches):
+                raise KinmtError(
+                    "Not even one sentence fits in memory. Lower `max_units`, or shrink `model`."
+                )
+            self._batch_parts *= 2
+            log.warning("out of memory, so each batch is now computed in %d parts", self._batch_parts)
+
+    def _gradient(self, batches: list[Batch]) -> list[float]:
+        """Of this rank's rows. Returns their share of each batch's mean cross-entropy."""
+        settings = self.hyperparameters
+        if settings.dropout:
+            # Seeded by the update, so that there is no random state to save.
+            torch.manual_seed(settings.seed * 1_000_003 + self.schedule.updates + ranks.rank() * 10_000_019)
+        self.optimizer.clear_gradient()
+        all_tokens = sum(batch.tokens for batch in batches)
+        losses = self.optimizer.masters.new_zeros(len(batches))
+        for index, batch in enumerate(batches):
+            own = batch.rows(ranks.own_rows())
+            for first in range(min(self._batch_parts, len(own.source))):
+                part = own.rows(slice(first, None, self._batch_parts))
+                loss, cross_entropy, tokens = batch_loss(
+                    self.model, part, settings.dropout, settings.label_smoothing, batch
+                )
+                self.optimizer.add_gradient(loss * (tokens / all_tokens))
+                losses[index] += cross_entropy * (tokens / batch.tokens)
+        return losses.tolist()
+
     def _next_task(self) -> Task:
         """Tasks take turns in proportion to their weights."""
-        weights = np.array([self.schedule.weight(task.settings.weight) for task in self.tasks])
+        weights = self._sizes * [self.schedule.weight(task.settings.weight) for task in self.tasks]
         if not weights.any():
             raise KinmtError(
                 f"Every task has weight 0 at update {self.schedule.updates}. Raise one `weight`."
@@ -131,19 +186,29 @@ class Trainer:
         self._credit[chosen] -= 1
         return self.tasks[chosen]
 
-    def validate(self) -> None:
+    def _validate(self, state: Path) -> None:
         self._validations_done = self.schedule.validations_due
-        self._progress.report()
-        if self.validators:
+        self.progress.report()
+        if self.validation.validators:
             self._score_weights()
+            self.progress.add_dev_scores(self.selection.history[-1], self.settings.validate.metric)
+        self.selection.offer(state, self.schedule.updates)
+        factor_before, best = self._plateau_factor, self.selection.best_masters
+        self._count_plateaus()
+        if self._plateau_factor < factor_before and best is not None:
+            log.info("going back to the best weights, at %.0f%% of the rate", 100 * self._plateau_factor)
+            self.optimizer.set_masters(best)
+
+    def _count_plateaus(self) -> None:
+        settings = self.settings.optimizer
+        if self.schedule.decay == "plateau":
+            plateaus = sum(
+                stall % settings.plateau_patience == 0 for stall in self.selection.stalls() if stall
+            )
+            self._plateau_factor = settings.plateau_factor**plateaus
 
     def _score_weights(self, **notes: float) -> None:
-        scores = {validator.name: validator.score(self.model) for validator in self.validators}
-        bleu = fmean(scores.values())
-        # A tie goes to the later weights, but does not restore patience.
-        if all(bleu >= entry["bleu"] for entry in self.history):
-            self._best_masters = self.optimizer.masters.to("cpu", copy=True)
-        self.history.append({"update": self.schedule.updates, **notes, "bleu": bleu, "scores": scores})
+        self.selection.add({"update": self.schedule.updates, **notes, **self.validation.score(self.model)})
 
     def _try_blends(self, start: Tensor, trained: Tensor) -> None:
         """Weights part of the way from the start forget less, and often beat both ends."""
@@ -153,10 +218,8 @@ class Trainer:
             self._score_weights(blend=share)
 
     def _out_of_patience(self) -> bool:
-        if self.hyperparameters.patience is None or not self.history:
-            return False
-        best = int(np.argmax([entry["bleu"] for entry in self.history]))
-        return len(self.history) - 1 - best >= self.hyperparameters.patience
+        patience = self.hyperparameters.patience
+        return bool(patience and self.selection.history and self.selection.stalls()[-1] >= patience)
 
     def state_dict(self) -> dict[str, Any]:
         return {
@@ -165,10 +228,10 @@ class Trainer:
             "updates": self.schedule.updates,
             "seconds": self.schedule.seconds,
             "credit": self._credit,
-            "history": self.history,
-            "best_masters": self._best_masters,
+            "losses": self.progress.sums,
             "validations_done": self._validations_done,
             "failed_updates": self._failed_updates,
+            **self.selection.state_dict(),
         }
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
@@ -177,7 +240,8 @@ class Trainer:
             task.load_state_dict(task_state)
         self.schedule.updates, self.schedule.seconds = state["updates"], state["seconds"]
         self._credit = state["credit"].numpy()
-        self.history = state["history"]
-        self._best_masters = state["best_masters"]
+        self.progress.sums = state["losses"]
         self._validations_done = state["validations_done"]
         self._failed_updates = state["failed_updates"]
+        self.selection.load_state_dict(state)
+        self._count_plateaus()
