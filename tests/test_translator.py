@@ -1,6 +1,11 @@
 """A trained model, from Python and from the command line."""
 
+import re
+import select
 import shutil
+import subprocess
+import sys
+from random import Random
 
 import pytest
 from helpers import TOY_RECIPE, toy_lines
@@ -8,9 +13,11 @@ from helpers import TOY_RECIPE, toy_lines
 from kinmt import KinmtError, Translator
 from kinmt.corpus.rows import Rows, Shard, join_rows, write_rows
 from kinmt.decoding import corpora
+from kinmt.decoding.layout import split_line
 from kinmt.decoding.settings import SearchSettings
 
 LINES = toy_lines("en", 24, seed=5)
+SENTENCES = ["The farmer opens a door.", "Does the teacher see a horse?", "A child reads the letter."]
 INTO_QAB = {"source": "en", "target": "qab"}
 
 
@@ -37,7 +44,9 @@ def test_empty_lines_stay_in_place_at_any_batch_size(translator, block_lines):
 
 
 @pytest.mark.parametrize(
-    "long_line", [" ".join(LINES * 3), "! ? " * 1500, "a" * 2000], ids=["text", "marks", "word"]
+    "long_line",
+    [" ".join(LINES * 3).lower(), "a " + ", ? " * 1500, "a" * 2000],
+    ids=["text", "marks", "word"],
 )
 def test_an_over_long_line_is_split_with_a_warning(translator, long_line, caplog):
     first, middle, last = translator.translate([LINES[0], long_line, LINES[1]], beam=1, **INTO_QAB)
@@ -82,3 +91,75 @@ def test_twelve_back_translated_shards_join_in_order(toy_model, tmp_path, monkey
     translator = Translator(toy_model)
     pairs = [translator.translate(LINES[start : start + 2], beam=1, **INTO_QAB) for start in range(0, 24, 2)]
     assert list(Rows(tmp_path).side("qab")) == [line for pair in pairs for line in pair]
+
+
+def test_a_paragraph_is_translated_by_sentence_and_keeps_its_layout(translator):
+    first, second, third = translator.translate(SENTENCES, **INTO_QAB)
+    line = f"  {SENTENCES[0]}  {SENTENCES[1]}\t{SENTENCES[2]} "
+    assert translator.translate([line], **INTO_QAB) == [f"  {first}  {second}\t{third} "]
+
+
+@pytest.mark.parametrize(
+    "line", ["Am 3. Mai kam Dr. Nowak, z. B. Jan.", "See example.org. then", "Prof. Kral"]
+)
+def test_abbreviations_and_ordinals_end_no_sentence(line):
+    assert split_line(line) == ([line], [""])
+
+
+def test_sentences_and_spacing_spell_the_line():
+    random = Random(0)
+    for _ in range(2000):
+        line = "".join(
+            random.choices(["Hello", "world.", "!", " ", "  ", "\t", "。", "天", "“"], k=random.randint(0, 9))
+        )
+        assert (
+            "".join(sentence + spacing for sentence, spacing in zip(*split_line(line), strict=True)) == line
+        )
+
+
+@pytest.mark.parametrize(
+    "foreign",
+    ["😀", "👩‍👩‍👧", "Александр Пушкин", "Zoë", "https://a.example/x_y?q=1&amp;r=%20", "jan@a.example"],
+)
+def test_addresses_and_unseen_characters_come_through(translator, foreign):
+    (plain,) = translator.translate(["The farmer opens a door."], **INTO_QAB)
+    lines = [
+        f"{foreign} The farmer opens a door.",
+        f"The farmer opens a door. {foreign}",
+        f"The farmer opens a door {foreign}.",
+        foreign,
+    ]
+    *at_the_ends, inside = translator.translate([*lines, f"The farmer {foreign} opens a door."], **INTO_QAB)
+    assert at_the_ends == [f"{foreign} {plain}", f"{plain} {foreign}", f"{plain[:-1]} {foreign}.", foreign]
+    assert inside.replace(f" {foreign}", "") == plain and not inside.endswith(f"{foreign}.")
+
+
+def test_an_n_best_list_starts_with_the_translation(translator):
+    lines = [SENTENCES[0], "", " ".join(SENTENCES)]
+    lists = translator.n_best(lines, n=3, **INTO_QAB)
+    assert [found[0].text for found in lists] == translator.translate(lines, **INTO_QAB)
+    assert list(map(len, lists)) == [3, 1, 3] and 0 > lists[2][0].score >= lists[2][1].score
+
+
+def test_the_command_answers_each_line_of_an_open_pipe(toy_model):
+    command = [
+        sys.executable,
+        "-m",
+        "kinmt",
+        "translate",
+        toy_model,
+        "--from",
+        "en",
+        "--to",
+        "qab",
+        "--n-best",
+        "1",
+    ]
+    with subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, bufsize=1
+    ) as process:
+        for number, line in enumerate(SENTENCES, 1):
+            process.stdin.write(f"{line}\n")
+            assert select.select([process.stdout], [], [], 60)[0]
+            assert re.fullmatch(rf"{number}\t-\d\.\d{{4}}\t\w.*\n", process.stdout.readline())
+    assert process.returncode == 0

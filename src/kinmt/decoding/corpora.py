@@ -1,12 +1,15 @@
 """Translating whole corpora: test sets, and text to be trained on."""
 
+import time
+from collections.abc import Iterator
 from dataclasses import replace
-from itertools import tee
+from itertools import islice, tee
 from pathlib import Path
 
 from kinmt.corpus.rows import Rows, Shard, write_rows
 from kinmt.decoding.settings import SearchSettings
 from kinmt.decoding.translator import BLOCK_LINES, Translator
+from kinmt.status import Status, tell_status
 
 
 def back_translate(
@@ -17,35 +20,50 @@ def back_translate(
     settings: SearchSettings,
     seed: int,
     shard: Shard,
+    lines: int | None = None,
 ) -> None:
     """Pair one shard's lines with their translations, greedily unless `settings` say otherwise.
 
+    With `lines`, only that many are taken from the corpus, evenly spread.
     Shards are made of whole blocks, so that batches and samples do not depend on the number of shards.
     """
     rows = Rows(corpus)
-    column = rows.languages.index(languages[0])
-    originals, sources = tee(row[column] for row in rows.shard(shard, BLOCK_LINES))
-    first_block = shard.bounds(rows.lines, BLOCK_LINES)[0] // BLOCK_LINES
-    translations = _translator(model, languages).stream(
-        sources, languages, replace(settings, beam=settings.beam or 1), seed + first_block
+    lines = min(lines or rows.lines, rows.lines)
+    first, last = shard.bounds(lines, BLOCK_LINES)
+    chosen = (
+        line for index, line in enumerate(rows.side(languages[0])) if index * lines % rows.lines < lines
     )
+    originals, sources = tee(islice(chosen, first, last))
+    translations = Translator.for_corpus(model, languages).stream(
+        sources,
+        languages,
+        replace(settings, beam=settings.beam or 1),
+        seed + first // BLOCK_LINES,
+        plainly=True,
+    )
+    translations = _telling_status(translations, min(last, lines) - first)
     sides = dict(sorted(zip(languages, (originals, translations), strict=True)))
     write_rows(out, list(sides), zip(*sides.values(), strict=True))
 
 
-def translate_test_set(out: Path, test_set: Path, model: Path, settings: SearchSettings, seed: int) -> None:
-    """Both directions, each into a file such as `dsb-de.txt`."""
+def _telling_status(translations: Iterator[str], lines: int) -> Iterator[str]:
+    start = time.monotonic()
+    tell_status(Status(0, None))
+    for done, line in enumerate(translations, 1):
+        yield line
+        if done % BLOCK_LINES == 0:
+            tell_status(Status(done / lines, (time.monotonic() - start) * (lines / done - 1)))
+
+
+def translate_test_set(
+    out: Path, test_set: Path, model: Path, settings: SearchSettings, seed: int, into: str | None = None
+) -> None:
+    """Each direction into a file such as `dsb-de.txt`."""
     rows = Rows(test_set)
     first, second = rows.languages
-    translator = _translator(model, (first, second))
+    translator = Translator.for_corpus(model, (first, second))
     for source, target in ((first, second), (second, first)):
-        with (out / f"{source}-{target}.txt").open("w", encoding="utf-8", newline="\n") as stream:
-            for line in translator.stream(rows.side(source), (source, target), settings, seed):
-                stream.write(line + "\n")
-
-
-def _translator(model: Path, languages: tuple[str, str]) -> Translator:
-    # A stage from before a language joins is scored on it too, as the baseline for those after.
-    translator = Translator(model)
-    translator.model.add_languages(languages)
-    return translator
+        if into in (None, target):
+            with (out / f"{source}-{target}.txt").open("w", encoding="utf-8", newline="\n") as stream:
+                for line in translator.stream(rows.side(source), (source, target), settings, seed):
+                    stream.write(line + "\n")

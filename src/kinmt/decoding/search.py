@@ -2,31 +2,22 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from kinmt.decoding.settings import GENEROUS_CAP, LengthCap, SearchSettings
+from kinmt.decoding.settings import GENEROUS_CAP, GREEDY, Hypothesis, LengthCap, SearchSettings
 from kinmt.decoding.stepper import END_COLUMN, OutputLayers, Stepper, top_columns
-from kinmt.model.settings import MAX_POSITIONS
 from kinmt.model.transformer import Transformer
 from kinmt.text.sentences import Sentences
 from kinmt.text.vocabulary import END, PAD, RESERVED
 
-GREEDY = SearchSettings(beam=1)
 # Source tokens in a batch, times the beam.
 _BATCH_TOKENS = {"cpu": 5_000, "cuda": 100_000}
 # Dropping finished sentences copies the cache, so it waits until this share has finished.
 _DROP_SHARE = 0.2
 _STEPS_BETWEEN_GPU_WAITS = 8
-
-
-class Hypothesis(NamedTuple):
-    units: list[int]
-    # The log-probability, divided by the length to the power of the length penalty.
-    score: float
 
 
 class Searcher:
@@ -70,7 +61,7 @@ class Searcher:
         beam: int,
         follow: Callable[[Stepper, Tensor], tuple[Tensor, Tensor]],
     ) -> list[list[Hypothesis]]:
-        caps = length_caps(sources, cap)
+        caps = cap.of(sources.lengths)
         found = [[Hypothesis([], 0.0)] for _ in range(len(sources))]
         # Rows of like length, longest first, each batch within its tokens once padded.
         order = np.argsort(-sources.lengths, kind="stable")[: np.count_nonzero(sources.lengths)]
@@ -112,10 +103,6 @@ def _hypotheses(output: Tensor, scores: Tensor) -> Iterator[list[Hypothesis]]:
         yield [
             Hypothesis(path[:n], score) for rank, (path, n, score) in ranked if score > -torch.inf or not rank
         ]
-
-
-def length_caps(sources: Sentences, cap: LengthCap) -> np.ndarray:
-    return np.minimum(sources.lengths * cap.ratio + cap.extra, MAX_POSITIONS - 2).astype(np.int64)
 
 
 def _unfinished(done: Tensor, step: int) -> Tensor | None:
@@ -172,6 +159,8 @@ def _follow_beams(
     scores = torch.full((len(caps), beam), -torch.inf, device=device)
     scores[:, 0] = 0
     done = torch.zeros_like(caps, dtype=torch.bool)
+    # Searching on to fill a list must not change its first entry, which becomes a ceiling once it is found.
+    ceilings = torch.full((len(caps), 1), torch.inf, device=device)
     any_ended = False
     for step in range(output.shape[2]):
         log_probabilities = stepper.advance(paths[:, -1]).log_softmax(1, dtype=torch.float32)
@@ -187,7 +176,8 @@ def _follow_beams(
         divisor = (step + 1) ** length_penalty
         if may_end.is_cuda or may_end.any():
             any_ended = True
-            ended = torch.where(may_end & ~done[:, None], ended / divisor, -torch.inf)
+            ended = ended / divisor
+            ended = torch.where(may_end & ~done[:, None] & (ended <= ceilings[sentences]), ended, -torch.inf)
             best[sentences], places = torch.cat([best[sentences], ended], 1).topk(count)
             rivals = torch.cat([output[sentences, :, :step], paths[:, 1:].view(len(scores), beam, step)], 1)
             output[sentences, :, :step] = rivals.take_along_dim(places[:, :, None], 1)
@@ -196,7 +186,10 @@ def _follow_beams(
         tokens = stepper.units(columns.view(len(scores), -1).gather(1, choices))
         kept = None
         if any_ended:
-            done |= at_cap | (best[sentences, -1] >= scores[:, 0] / divisor)
+            unbeaten = best[sentences] >= scores[:, :1] / divisor
+            done |= at_cap | unbeaten[:, -1]
+            if count > 1:
+                ceilings[sentences] = torch.where(unbeaten[:, :1], best[sentences, :1], ceilings[sentences])
             kept = _unfinished(done, step)
         if kept is not None:
             if not len(kept):

@@ -1,9 +1,14 @@
 """How output is searched for."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
 
 from kinmt.errors import KinmtError
+from kinmt.model.settings import MAX_POSITIONS
 from kinmt.settings import Settings, setting
+
+if TYPE_CHECKING:
+    import numpy as np
 
 MAX_BEAM = 50
 
@@ -32,8 +37,18 @@ class LengthCap:
     ratio: float
     extra: int
 
+    def of(self, lengths: "np.ndarray") -> "np.ndarray":
+        return (lengths * self.ratio + self.extra).clip(max=MAX_POSITIONS - 2).astype("int64")
+
+
+class Hypothesis(NamedTuple):
+    units: list[int]
+    # The log-probability, divided by the length to the power of the length penalty.
+    score: float
+
 
 DEFAULT_BEAM = 5
+GREEDY = SearchSettings(beam=1)
 GENEROUS_CAP = LengthCap(2.0, 10)
 # For text that is trained on, where a looping output wastes time twice.
 TIGHT_CAP = LengthCap(1.3, 5)

@@ -1,47 +1,75 @@
 """Raw text in, raw text out."""
 
-import logging
+import heapq
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache, partial
 from itertools import islice
 from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from kinmt.corpus.rows import in_blocks
-from kinmt.decoding.search import Searcher
-from kinmt.decoding.settings import DEFAULT_BEAM, SearchSettings
+from kinmt.decoding.segments import Segments, Sentence
+from kinmt.decoding.settings import DEFAULT_BEAM, MAX_BEAM, Hypothesis, SearchSettings
 from kinmt.errors import KinmtError
-from kinmt.model.device import Precision
-from kinmt.model.folder import load_for_decoding
-from kinmt.text.bpe import Bpe
+from kinmt.model.config import ModelConfig, opening
 from kinmt.text.sentences import Sentences
-from kinmt.text.subwords import load_tokenizer_settings
-from kinmt.text.tokenizer import Tokenizer
-from kinmt.text.vocabulary import WORD_END
+from kinmt.text.settings import TextFormat
+from kinmt.text.subwords import load_segmenter
 
-log = logging.getLogger(__name__)
+if TYPE_CHECKING:
+    from kinmt.model.device import Precision
 
 # Lines that are sorted by length and translated together.
 BLOCK_LINES = 4096
-MAX_UNITS = 128
-_SENTENCE_ENDS = tuple(mark + WORD_END for mark in ".!?…。؟।")
+Folder = str | os.PathLike[str]
+
+
+class Translation(NamedTuple):
+    text: str
+    score: float
 
 
 class Translator:
-    """Translates with a model folder, on a GPU if there is one."""
+    """Translates with a model folder, an export, or several models at once; on a GPU if there is one."""
 
-    def __init__(self, model: str | os.PathLike[str], *, precision: Precision = "auto") -> None:
-        folder = Path(model)
-        self.model = load_for_decoding(folder, precision)
-        self._bpe = Bpe.load(folder)
-        settings = load_tokenizer_settings(folder)
-        self._tokenizer = cache(lambda language: Tokenizer(settings, language))
-        self._searcher = cache(partial(Searcher, [self.model]))
+    def __init__(self, model: Folder | Sequence[Folder], *, precision: "Precision" = "auto") -> None:
+        folders = [Path(model)] if isinstance(model, str | os.PathLike) else list(map(Path, model))
+        if not folders:
+            raise KinmtError("Give at least one model folder.")
+        config = ModelConfig.load(folders[0])
+        with opening(folders[0]):
+            self._text, self._segmenter = TextFormat.load(folders[0]), load_segmenter(folders[0])
+        searcher: Any
+        # Imported here, so that an export starts without torch.
+        if config.export and len(folders) == 1:
+            from kinmt.decoding.exported import ExportedSearcher
 
-    @property
-    def languages(self) -> list[str]:
-        return sorted(self.model.languages)
+            self._models, self.languages = [], sorted(config.languages)
+            searcher = partial(ExportedSearcher, folders[0])
+        else:
+            from kinmt.decoding.search import Searcher
+            from kinmt.model.folder import load_for_decoding
+
+            self._models = load_for_decoding(folders, precision)
+            self.languages = sorted(set.intersection(*(set(member.languages) for member in self._models)))
+            searcher = partial(Searcher, self._models)
+        self._searcher = cache(searcher)
+        self._segments = cache(lambda languages: Segments(self._text, self._segmenter, languages))
+
+    @classmethod
+    def for_corpus(cls, model: Path, languages: tuple[str, str]) -> "Translator":
+        """For a recipe's own text, which has had its replacements.
+
+        A stage from before a language joins is scored on it too, as the baseline for those after.
+        """
+        translator = cls(model)
+        translator._text = replace(translator._text, replace={})
+        translator.languages = sorted({*translator.languages, *languages})
+        for member in translator._models:
+            member.add_languages(languages)
+        return translator
 
     def translate(
         self,
@@ -55,10 +83,47 @@ class Translator:
         seed: int = 1,
     ) -> list[str]:
         """One line for each line. Searches with a beam of 5, or samples if given a `temperature`."""
-        if isinstance(lines, str):
-            raise KinmtError("`lines` is one string. Pass a list of lines: translate([text], ...).")
         settings = SearchSettings(beam, length_penalty, temperature)
         return list(self.stream(lines, (source, target), settings, seed))
+
+    def n_best(
+        self,
+        lines: Iterable[str],
+        *,
+        source: str,
+        target: str,
+        n: int,
+        beam: int | None = None,
+        length_penalty: float = 1.0,
+    ) -> list[list[Translation]]:
+        """Up to `n` translations of each line, the best first. A score is the mean of its sentences'."""
+        if not 1 <= n <= MAX_BEAM:
+            raise KinmtError(f"An n-best list has from 1 to {MAX_BEAM} entries.")
+        languages, settings = (
+            (source, target),
+            SearchSettings(DEFAULT_BEAM if beam is None else beam, length_penalty),
+        )
+        self.check(lines, languages)
+        segments, lists = self._segments(languages), []
+        for block in in_blocks(enumerate(lines, 1), BLOCK_LINES):
+            read = [segments.read(line, number) for number, line in block]
+            found = iter(self._searcher(languages).n_best(_sources(read), settings, n))
+            for sentences in read:
+                parts = list(islice(found, _count(sentences)))
+                texts: dict[str, float] = {}
+                for score, outputs in _best_combinations(parts, n):
+                    texts.setdefault(segments.write(sentences, outputs), score / max(1, len(parts)))
+                lists.append([Translation(*entry) for entry in texts.items()])
+        return lists
+
+    def check(self, lines: Iterable[str], languages: tuple[str, str]) -> None:
+        if isinstance(lines, str):
+            raise KinmtError("`lines` is one string. Pass a list of lines: translate([text], ...).")
+        for language in languages:
+            if language not in self.languages:
+                raise KinmtError(
+                    f"The model has no language {language!r}. It has {', '.join(self.languages)}."
+                )
 
     def stream(
         self,
@@ -67,40 +132,39 @@ class Translator:
         settings: SearchSettings,
         seed: int,
         block_lines: int = BLOCK_LINES,
+        first_line: int = 1,
+        plainly: bool = False,
     ) -> Iterator[str]:
         """Translate block by block. Block n is sampled with `seed` + n."""
-        for language in languages:
-            if language not in self.model.languages:
-                raise KinmtError(
-                    f"The model has no language {language!r}. It has {', '.join(self.languages)}."
-                )
+        self.check(lines, languages)
         if settings.beam is None and settings.temperature is None:
             settings = replace(settings, beam=DEFAULT_BEAM)
-        tokenize, detokenize = (
-            self._tokenizer(languages[0]).tokenize,
-            self._tokenizer(languages[1]).detokenize,
-        )
-        searcher = self._searcher(languages)
-        for index, block in enumerate(in_blocks(enumerate(lines, 1), block_lines)):
-            parts = [self._split(self._bpe.encode(tokenize(line)), number) for number, line in block]
-            sources = Sentences.from_lists([part for line in parts for part in line])
-            outputs = searcher.best(sources, settings, seed=seed + index)
-            texts = map(self._bpe.vocabulary.decode, outputs.to_lists())
-            for line_parts in parts:
-                yield detokenize(" ".join(islice(texts, len(line_parts))))
+        segments, searcher = self._segments(languages), self._searcher(languages)
+        for index, block in enumerate(in_blocks(enumerate(lines, first_line), block_lines)):
+            read = [
+                segments.read_plainly(line) if plainly else segments.read(line, number)
+                for number, line in block
+            ]
+            outputs = iter(searcher.best(_sources(read), settings, seed=seed + index).to_lists())
+            for sentences in read:
+                yield segments.write(sentences, list(islice(outputs, _count(sentences))))
 
-    def _split(self, ids: list[int], line_number: int) -> list[list[int]]:
-        """Cut an over-long line after each sentence, or failing that between words."""
-        if len(ids) <= MAX_UNITS:
-            return [ids]
-        log.warning("line %d has more than %d units, so it is translated in parts", line_number, MAX_UNITS)
-        units = [self._bpe.vocabulary.units[index] for index in ids]
-        parts, start = [], 0
-        while start < len(ids):
-            ends = range(start + 1, min(start + MAX_UNITS, len(ids)) + 1)
-            word_ends = [end for end in ends if units[end - 1].endswith(WORD_END)]
-            sentence_ends = [end for end in word_ends if units[end - 1] in _SENTENCE_ENDS and end - start > 4]
-            end = sentence_ends[0] if sentence_ends else (word_ends or ends)[-1]
-            parts.append(ids[start:end])
-            start = end
-        return parts
+
+def _sources(lines: list[list[Sentence]]) -> Sentences:
+    return Sentences.from_lists([part for line in lines for sentence in line for part in sentence.parts])
+
+
+def _count(line: list[Sentence]) -> int:
+    return sum(len(sentence.parts) for sentence in line)
+
+
+def _best_combinations(parts: list[list[Hypothesis]], count: int) -> list[tuple[float, list[list[int]]]]:
+    """The best sums of scores from one hypothesis of each part."""
+    best: list[tuple[float, list[list[int]]]] = [(0.0, [])]
+    for hypotheses in parts:
+        longer = ((total + score, chosen, units) for total, chosen in best for units, score in hypotheses)
+        best = [
+            (total, [*chosen, units])
+            for total, chosen, units in heapq.nlargest(count, longer, lambda entry: entry[0])
+        ]
+    return best
