@@ -7,7 +7,7 @@ from kinmt.files import visible_files
 
 
 def publish_folder(out: Path, folder: Path) -> None:
-    for file in visible_files(folder):
+    for file in filter(Path.is_file, visible_files(folder)):
         shutil.copyfile(file, out / file.name)
 
 

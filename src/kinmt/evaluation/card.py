@@ -1,0 +1,98 @@
+"""A published model: its files, and a card that says what it learned from and how well."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from kinmt import __version__
+from kinmt.corpus.rows import Rows
+from kinmt.evaluation.publish import publish_folder
+from kinmt.evaluation.table import ScoredTestSet, table_rows
+from kinmt.model.config import CARD_FILE, ModelConfig
+from kinmt.text.vocabulary import Vocabulary
+
+
+@dataclass(frozen=True)
+class Credit:
+    corpus: str
+    cleaned: Path
+    origin: str
+    license: str | None = None
+
+
+def publish_model(
+    out: Path,
+    model: Path,
+    name: str,
+    data: list[Credit],
+    scores: list[ScoredTestSet],
+    base: str | None = None,
+) -> None:
+    publish_folder(out, model)
+    config = ModelConfig.load(model)
+    shape, rows = config.shape, [cells for row in scores for cells in table_rows(row)]
+    source, target = (
+        (rows[0]["source"], rows[0]["target"]) if rows else (config.languages[0], config.languages[-1])
+    )
+    kind = f"An ensemble of {1 + len(config.others)} transformers" if config.others else "A transformer"
+    lines = [
+        f"# {_text(name)}",
+        "",
+        f"{kind} for {_text(', '.join(sorted(config.languages)))}, made with kinmt {__version__}. "
+        f"It has width {shape.width}, {shape.encoder_layers} + {shape.decoder_layers} layers and "
+        f"{len(Vocabulary.load(model)):,} subword units.",
+        "",
+        f"    kinmt translate THIS_FOLDER --from {source} --to {target} < input.txt",
+        "",
+        "## Data",
+        "",
+        *([f"It goes on from the model {_text(base)}, whose own data counts too.", ""] if base else []),
+        *_table(
+            ("Corpus", "Languages", "Lines", "From", "Licence"),
+            (
+                (
+                    entry.corpus,
+                    ", ".join(Rows(entry.cleaned).languages),
+                    f"{Rows(entry.cleaned).lines:,}",
+                    entry.origin,
+                    entry.license or "not stated",
+                )
+                for entry in data
+            ),
+        ),
+        "",
+        "The licences are as the recipe gives them, and may bind the model too.",
+        "A model can repeat its training text.",
+        "",
+        "## Scores",
+        "",
+    ]
+    if rows:
+        lines += _table(
+            ("Test set", "Direction", "BLEU", "chrF", "TER"),
+            (
+                (
+                    row["test_set"],
+                    f"{row['source']}→{row['target']}",
+                    *(f"{row[m]} ± {row[m + '_ci']}" for m in ("bleu", "chrf", "ter")),
+                )
+                for row in rows
+            ),
+        )
+        lines += [
+            "",
+            f"sacreBLEU (`{rows[0]['signature']}`), with 95% intervals. Other directions were not tested.",
+        ]
+    else:
+        lines.append("It was not tested.")
+    (out / CARD_FILE).write_text("\n".join(lines) + "\n", encoding="utf-8")
+
+
+def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> list[str]:
+    return [f"| {' | '.join(map(_text, row))} |" for row in (header, ["---"] * len(header), *rows)]
+
+
+def _text(text: str) -> str:
+    """Never Markdown or HTML."""
+    return re.sub(r"[\\`*\[\]<>|&]|(?<!\w)_", r"\\\g<0>", " ".join(text.split()))

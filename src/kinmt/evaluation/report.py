@@ -1,0 +1,140 @@
+"""One offline page about a whole run."""
+
+import platform
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from importlib.metadata import version
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from kinmt import __version__
+from kinmt.corpus.clean import REASONS
+from kinmt.corpus.fetch import public_url
+from kinmt.corpus.lines import read_lines
+from kinmt.corpus.rows import Rows
+from kinmt.evaluation.charts import Axis, graph, line_chart
+from kinmt.evaluation.settings import RECIPE_COPY
+from kinmt.evaluation.table import CleanedCorpus
+from kinmt.files import digest, read_json, read_table
+
+_SAMPLES, _WORDS = 5, 60
+_LIBRARIES = ("torch", "sacrebleu", "sacremoses", "tokenizers", "sentencepiece", "numpy")
+
+
+@dataclass(frozen=True)
+class StageNode:
+    name: str
+    does: str
+    parents: list[str]
+    teachers: list[str]
+    model: Path
+
+
+@dataclass(frozen=True)
+class StageOutput:
+    name: str
+    translations: Path
+
+
+@dataclass(frozen=True)
+class Sampled:
+    name: str
+    test_set: Path
+    stages: list[StageOutput]
+
+
+def write_report(
+    out: Path,
+    table: Path,
+    best: str,
+    budget: float,
+    stages: list[StageNode],
+    corpora: list[CleanedCorpus],
+    quotes: bool,
+    samples: list[Sampled],
+    word_lists: dict[str, Path],
+    files: dict[str, Path],
+    times: list[tuple[str, str, str]],
+) -> None:
+    """`times` has each job's rule, its label, and the file under the results that lists its attempts."""
+    rows, results = read_table(table), out.parent
+    by_direction = defaultdict(list)
+    for row in rows:
+        by_direction[row["test_set"], row["source"], row["target"]].append(row)
+    highest = [float(row["bleu"]) + float(row["bleu_ci"]) for row in rows]
+    recipe = (results / RECIPE_COPY).read_text(encoding="utf-8")
+    environment = Environment(
+        loader=FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    page = environment.get_template("report.html").render(
+        best=best,
+        headlines=[row for row in rows if (row["variant"], row["stage"]) == ("main", best)],
+        generated=any(row["data"] == "generated" for row in rows),
+        quotes=quotes,
+        graph=graph(stages),
+        scores=by_direction,
+        bleu_axis=Axis.over(highest, 0, 100),
+        curves={stage.name: charts for stage in stages if (charts := list(_curves(stage.model)))},
+        corpora=[(corpus, Rows(corpus.cleaned)) for corpus in corpora],
+        reasons=REASONS,
+        samples=[sample for sampled in samples for sample in _samples(sampled)] if quotes else [],
+        word_lists={name: _words(path) for name, path in word_lists.items()} if quotes else {},
+        times=_seconds(results, times),
+        recipe=re.sub(r"https?://[^\s\"',}]+", lambda url: public_url(url[0]), recipe),
+        budget=budget,
+        versions={"kinmt": __version__, "Python": platform.python_version()}
+        | {name: version(name) for name in _LIBRARIES},
+        checksums={name: digest(path) for name, path in files.items()},
+    )
+    out.write_text(page, encoding="utf-8")
+
+
+def _curves(model: Path) -> Iterator[dict[str, Any]]:
+    record = read_json(model / "training.json") if (model / "training.json").exists() else {}
+    if record.get("losses"):
+        yield line_chart("Training loss", record["losses"])
+    if entries := [entry for entry in record.get("validations", ()) if "blend" not in entry]:
+        series = {
+            name: [[entry["update"], entry["scores"][name]] for entry in entries]
+            for name in entries[0]["scores"]
+        }
+        yield line_chart("Dev BLEU, tokenised" if "bleu" in entries[0] else "Dev perplexity", series)
+
+
+def _samples(sampled: Sampled) -> Iterator[dict[str, Any]]:
+    """Evenly spread lines, not chosen ones."""
+    rows = Rows(sampled.test_set)
+    chosen = np.unique(((np.arange(_SAMPLES) + 0.5) * rows.lines / _SAMPLES).astype(int))
+    for source, target in (rows.languages, rows.languages[::-1]):
+        files = {stage.name: stage.translations / f"{source}-{target}.txt" for stage in sampled.stages}
+        if outputs := {name: list(read_lines(file)) for name, file in files.items() if file.exists()}:
+            sources, references = list(rows.side(source)), list(rows.side(target))
+            lines = [
+                (sources[n], references[n], {name: text[n] for name, text in outputs.items()}) for n in chosen
+            ]
+            yield {"name": sampled.name, "source": source, "target": target, "lines": lines}
+
+
+def _words(path: Path) -> list[tuple[str, str]]:
+    """The most frequent that change, of a transfer's dictionary or a rewriter."""
+    pairs = (tuple(row.values())[:2] for row in read_table(path / "words.tsv" if path.is_dir() else path))
+    return list(islice(((old, new) for old, new in pairs if old != new), _WORDS))
+
+
+def _seconds(results: Path, times: list[tuple[str, str, str]]) -> list[tuple[str, float]]:
+    seconds: Counter[str] = Counter()
+    for rule, label, name in times:
+        if (results / name).exists():
+            spans = np.loadtxt(results / name, ndmin=2)
+            seconds[label if rule == "train" else rule.replace("_", " ")] += np.diff(spans).sum()
+    return [(name, spent) for name, spent in seconds.most_common() if spent > seconds.total() / 200]
