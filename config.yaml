@@ -78,7 +78,6 @@ stages:
     from: offline
     stop: {updates: 300}
 
-# Variants change settings by their dotted path, and share every stage that they leave alone:
-#
-# variants:
-#   no-transfer: {stages.online.from: kin}
+# Variants change settings by their dotted path, and share every stage that they leave alone.
+variants:
+  no-transfer: {stages.online.from: kin, stages.offline: null, stages.final: null}

@@ -9,23 +9,19 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
 from importlib.util import find_spec
 from pathlib import Path
 
-import numpy as np
 import torch
 
 from benchmarks.speed.job import BASE, Job, Size
 from kinmt.decoding.search import search
 from kinmt.decoding.settings import LengthCap, SearchSettings
 from kinmt.model.device import best_device
-from kinmt.model.settings import ModelSettings, Shape
-from kinmt.text.encoded import write_side
-from kinmt.text.sentences import Sentences
-from kinmt.text.vocabulary import END, RESERVED, Vocabulary
+from kinmt.model.settings import Shape
+from kinmt.text.vocabulary import END, RESERVED
+from kinmt.training.pace import per_second, random_text, trainer_on_random_text
 from kinmt.training.settings import TaskSettings, TrainingSettings
-from kinmt.training.stage import build_trainer
 from kinmt.training.trainer import Trainer
 
 LANGUAGES = ["de", "dsb", "hsb"]
@@ -38,43 +34,16 @@ STEP_4_ROUND = (
 )
 
 
-def random_text(size: Size, lines: int, seed: int) -> Sentences:
-    """All languages share their lengths, and each uses three fifths of the units, by Zipf's law."""
-    lengths = np.random.default_rng(0).gamma(4, 6, lines).clip(3, 100).astype(np.int32)
-    random = np.random.default_rng(seed)
-    units = RESERVED + random.permutation(size.merges)[: size.merges * 3 // 5]
-    shares = 1 / np.arange(1, len(units) + 1)
-    return Sentences(random.choice(units, lengths.sum(), p=shares / shares.sum()), lengths)
-
-
 def trainer_for(size: Size, tasks: tuple[TaskSettings, ...], lines: int, folder: Path) -> Trainer:
-    Vocabulary([str(unit) for unit in range(size.merges)]).save(folder)
-    corpora = {task.corpus: folder / task.corpus for task in tasks}
-    for name, corpus in corpora.items():
-        corpus.mkdir(exist_ok=True)
-        for language in name.split("-"):
-            text = random_text(size, lines, LANGUAGES.index(language))
-            write_side(corpus, language, [text], RESERVED + size.merges)
     settings = TrainingSettings(train=tasks, batch_tokens=size.batch_tokens, dropout=0.1)
-    return build_trainer(settings, corpora, [], folder, LANGUAGES, ModelSettings(**vars(size.shape)), 1)
-
-
-def pace(work: Callable[[], int], seconds: float) -> float:
-    """What `work` counts, per second, after one call to warm up."""
-    work()
-    torch.get_device_module(best_device()).synchronize()
-    start, count = time.perf_counter(), 0
-    while time.perf_counter() - start < seconds:
-        count += work()
-        torch.get_device_module(best_device()).synchronize()
-    return count / (time.perf_counter() - start)
+    return trainer_on_random_text(size.shape, size.merges, settings, lines, folder)
 
 
 def sockeye_pace(size: Size, lines: int, folder: Path, seconds: float) -> float:
     from benchmarks.speed.toolkits import sockeye
 
     for side, language in (("source", "hsb"), ("target", "de")):
-        text = random_text(size, lines, LANGUAGES.index(language)).to_lists()
+        text = random_text(size.merges, lines, LANGUAGES.index(language)).to_lists()
         for name, part in (("part", text), ("few", text[:4])):
             (folder / f"{name}.{side}").write_text("".join(" ".join(map(str, ids)) + "\n" for ids in part))
     (folder / "units").write_text(" ".join(map(str, range(RESERVED, RESERVED + size.merges))))
@@ -94,19 +63,19 @@ def sockeye_pace(size: Size, lines: int, folder: Path, seconds: float) -> float:
 
 def measure(base: Size, large: Size, lines: int, seconds: float, folder: Path) -> None:
     trainer = trainer_for(base, TRANSLATION, lines, folder)
-    ours = pace(lambda: sum(trainer.step() for _ in range(10)), seconds)
+    ours = per_second(lambda: sum(trainer.step() for _ in range(10)), seconds)
     print(f"Training, base: {ours:,.0f} target tokens/s", flush=True)
 
     trainer.model.output_bias.data[END] = -1000
-    sources = random_text(base, lines // 50, 2)
+    sources = random_text(base.merges, lines // 50, 2)
     for beam in (1, 5):
         arguments = (trainer.model, sources, ("hsb", "de"), SearchSettings(beam), LengthCap(1, 0))
-        speed = pace(lambda arguments=arguments: len(search(*arguments).tokens), seconds / 3)
+        speed = per_second(lambda arguments=arguments: len(search(*arguments).tokens), seconds / 3)
         print(f"Translation, base, beam {beam}: {speed:,.0f} units/s", flush=True)
 
     trainer = trainer_for(large, STEP_4_ROUND, lines, folder)
     updates = len(trainer.tasks) * TrainingSettings().generate_ahead
-    speed = pace(lambda: sum(trainer.step() for _ in range(updates)), seconds)
+    speed = per_second(lambda: sum(trainer.step() for _ in range(updates)), seconds)
     print(f"Step 4 round, width {large.shape.width}: {speed:,.0f} target tokens/s", flush=True)
 
     if find_spec("sockeye"):

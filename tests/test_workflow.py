@@ -1,11 +1,12 @@
 """The Snakemake workflow, as users start it."""
 
 import os
+import pty
+import re
 import shutil
-import signal
 import subprocess
 import sys
-import time
+from contextlib import suppress
 
 import pytest
 from helpers import ROOT, Project, toy_lines
@@ -44,7 +45,7 @@ def run(project, *options):
 @pytest.fixture(scope="module")
 def finished(tmp_path_factory):
     project = small_project(tmp_path_factory.mktemp("a folder"))
-    run(project)
+    project.output = run(project)
     return project
 
 
@@ -52,7 +53,7 @@ def finished(tmp_path_factory):
 def demo(tmp_path_factory):
     """The default recipe in a copy of the checkout, with the command of the README."""
     project = Project(tmp_path_factory.mktemp("demo"))
-    for name in ("Snakefile", "config.yaml", "workflow", "profiles"):
+    for name in ("Snakefile", "config.yaml", "workflow", "profiles", "envs"):
         (shutil.copytree if (ROOT / name).is_dir() else shutil.copy)(ROOT / name, project.folder / name)
     snakemake(project, "--cores", "8", "all")
     return project
@@ -66,7 +67,7 @@ def snakemake(project, *arguments):
 
 
 def test_the_demo_learns_a_language_without_parallel_text(demo):
-    rows = demo.table()
+    rows = [row for row in demo.table() if row["variant"] == "main"]
     stages = ["copy", "distant", "kin", "transferred", "online", "offline", "final"]
     assert [row["stage"] for row in rows[::2]] == stages
     assert {row["data"] for row in rows} == {"generated"}
@@ -74,6 +75,10 @@ def test_the_demo_learns_a_language_without_parallel_text(demo):
     for target in ("en", "qac"):
         assert bleu["final", target] >= 50
         assert bleu["final", target] > bleu["kin", target] + 25
+    (ablated,) = [
+        row for row in demo.table()[len(rows) :] if (row["stage"], row["target"]) == ("online", "en")
+    ]
+    assert float(ablated["bleu"]) < bleu["online", "en"] and float(ablated["p_vs_main"]) < 0.05
 
 
 def test_a_second_run_has_nothing_to_do(demo):
@@ -110,19 +115,40 @@ def test_a_bad_corpus_ends_the_run_with_its_cause(tmp_path):
     project.write("train.qab", "one line")
     done = project.kinmt("run", "recipe.yaml")
     assert done.returncode == 1 and "Traceback" not in done.stderr
-    assert "train.qab has 1 lines" in "".join(done.stderr.splitlines()[-6:])
+    assert "train.qab has 1 lines" in done.stderr.splitlines()[-1] and done.stderr.count("has 1 lines") == 1
+    assert "Error" not in done.stderr
 
 
-def test_killed_training_goes_on_from_its_checkpoint(tmp_path):
+def test_a_run_ends_with_its_scores_and_leaves_readable_links_and_curves(finished):
+    assert re.search(
+        r"base on held-out, en→qab: BLEU [\d.]+ ± .*Report: results/report.html\n$",
+        finished.output,
+        re.DOTALL,
+    )
+    assert (finished.results / "intermediate/deduplicate/clean-pairs/text.tsv").is_file()
+    (events,) = finished.results.glob("tensorboard/base.*/events.out.tfevents.*")
+    assert "loss/mt en→qab".encode() in events.read_bytes()
+
+
+def test_snakemakes_own_report_and_lint_work(finished):
+    run(finished, "--report", "snakemake.html")
+    assert "bleu_table.tsv" in (finished.folder / "snakemake.html").read_text()
+    assert "good condition" in run(finished, "--lint")
+
+
+def test_a_terminal_shows_a_live_bar_with_the_dev_score(tmp_path):
     project = small_project(tmp_path)
-    project.save(RECIPE.replace("updates: 10", "minutes: 0.05"))
-    command = [sys.executable, "-m", "kinmt", "run", "recipe.yaml", "results/models/base"]
-    with subprocess.Popen(
-        command, cwd=tmp_path, start_new_session=True, stderr=subprocess.DEVNULL
-    ) as process:
-        while not list(project.results.glob("work/state/train/*/unfinished/checkpoint.safetensors")):
-            assert process.poll() is None
-            time.sleep(0.05)
-        os.killpg(process.pid, signal.SIGKILL)
-    run(project, "--unlock")
-    assert "resuming at update" in run(project, "results/models/base")
+    project.save(RECIPE.replace("updates: 10", "minutes: 0.05").replace("test:", "dev:"))
+    ours, theirs = pty.openpty()
+    command, shown = [sys.executable, "-m", "kinmt", "run", "--cores", "1"], b""
+    environment = os.environ | {"TERM": "xterm", "COLUMNS": "100"}
+    with (
+        subprocess.Popen(command, cwd=tmp_path, stderr=theirs, env=environment) as process,
+        suppress(OSError),
+    ):
+        os.close(theirs)
+        while chunk := os.read(ours, 4096):
+            shown += chunk
+    assert process.returncode == 0
+    assert re.search(r"train base.*━.*\d+%, 0:00:0\d left.*dev BLEU", shown.decode())
+    assert "[train base] finished after" in shown.decode()

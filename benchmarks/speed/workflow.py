@@ -31,7 +31,7 @@ def overhead(bench: Bench) -> Iterator[Row]:
     arguments = ("demo", "--config", f"budget={bench.scale}")
     whole = _timed(bench, "demo", *arguments)
     plan = Plan(ROOT / "config.yaml", {"results": bench.folder / "demo" / "results", "budget": bench.scale})
-    idle = whole - _covered(list(plan.times().values()))
+    idle = whole - _covered([span for path in plan.jobs for span in plan.notes(path).spans()])
     yield Row("Demo: seconds with no job at work", f"{idle:.0f} of {whole:.0f}", "", f"{idle / whole:.0%}")
     yield Row("Demo: seconds to find nothing to do", f"{_timed(bench, 'demo', *arguments):.1f}", "", "")
 
@@ -43,7 +43,14 @@ def example(bench: Bench) -> Iterator[Row]:
         bench, "example", recipe, "--config", *(f"{key}={value}" for key, value in settings.items())
     )
     plan = Plan(recipe, settings | {"results": bench.folder / "example" / "results"})
-    transfer = _covered([span for job, span in plan.times().items() if job.rule in _TRANSFER_RULES])
+    transfer = _covered(
+        [
+            span
+            for path, job in plan.jobs.items()
+            if job.rule in _TRANSFER_RULES
+            for span in plan.notes(path).spans()
+        ]
+    )
     yield Row(
         "Example: seconds of transfer", f"{transfer:.0f} of {whole:,.0f}", "", f"{transfer / whole:.0%}"
     )

@@ -1,110 +1,46 @@
-"""Runs one job of a plan: `python -m kinmt.job DESCRIPTION THREADS LOG`. Every rule's command is this."""
+"""`python -m kinmt.job DESCRIPTION ALLOTMENT LOG` runs one job of a plan. Every rule's command is this.
+
+It imports next to nothing, since it mostly just hands the job to the run's launcher.
+"""
 
 import gc
-import inspect
-import logging
+import json
 import os
+import signal
+import socket
 import sys
-import time
-from collections.abc import Callable
-from importlib import import_module
-from pathlib import Path
-from typing import Any
 
-from pydantic import validate_call
-
-from kinmt.errors import KinmtError
-from kinmt.files import atomic, digest, digest_json, link, read_json, remove, visible_files, write_json
-from kinmt.recipe.jobs import ERROR_SUFFIX, INPUT, TIMES_SUFFIX
-from kinmt.recipe.rules import RULES, Rule
-
-log = logging.getLogger("kinmt")
+LAUNCHER_VARIABLE = "KINMT_LAUNCHER"
 
 
-def run(description: dict[str, Any]) -> float | None:
-    """Return when the rule's own work began, or None if it was done before."""
-    name, output = description["rule"], Path(description["output"])
-    rule = RULES[name]
-    arguments = _with_inputs(description["arguments"], str)
-    if not rule.costly:
-        return _call(rule, output, arguments)
+def _through_launcher(address: str, arguments: list[str]) -> int:
+    with socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET) as launcher:
+        launcher.connect(address)
+        signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the job itself.
+        signal.signal(signal.SIGUSR1, lambda number, _: launcher.send(bytes([number])))
+        request = {"arguments": arguments, "environment": dict(os.environ)}
+        socket.send_fds(launcher, [json.dumps(request).encode()], [1, 2])
+        if status := launcher.recv(1):
+            return status[0]
 
-    from filelock import FileLock
+    from pathlib import Path
 
-    contents = _with_inputs(description["arguments"], lambda path: digest(Path(path)))
-    folder = Path(description["states"]) / name / digest_json([rule.version, contents])[:32]
-    result, state = folder / "result", folder / "unfinished"
-    # Two variants can differ in their keys and still do the same work.
-    with FileLock(folder / "lock"):
-        started = None
-        if result.exists():
-            log.info("done before, from inputs with the same content")
-        else:
-            started = _call(rule, result, arguments, state)
-        remove(state)
-    with atomic(output) as partial:
-        partial.mkdir()
-        for file in visible_files(result):
-            link(partial / file.name, file)
-    return started
+    from kinmt.running.notes import Notes
+
+    Notes(Path(arguments[0])).fail(
+        "it was killed, most likely for lack of memory. Give the same command to go on."
+    )
+    return 1
 
 
-def _call(rule: Rule, output: Path, arguments: dict[str, Any], state: Path | None = None) -> float:
-    module, name = rule.function.split(":")
-    function = getattr(import_module(f"kinmt.{module}"), name)
-    if "state" in inspect.signature(function).parameters:
-        arguments = arguments | {"state": state}
-    checked = validate_call(function)
-    started = time.time()
-    with atomic(output) as partial:
-        if rule.makes_folder:
-            partial.mkdir()
-        checked(partial, **arguments)
-    return started
+def _here(arguments: list[str]) -> int:
+    # Looking for cycles among torch's objects as they load, and freeing them at exit, take half a second.
+    gc.set_threshold(200_000)
+    from kinmt.running.worker import work
 
-
-def _with_inputs(value: Any, convert: Callable[[str], str]) -> Any:
-    if isinstance(value, dict):
-        if INPUT in value:
-            return convert(value[INPUT])
-        return {key: _with_inputs(item, convert) for key, item in value.items()}
-    return [_with_inputs(item, convert) for item in value] if isinstance(value, list) else value
-
-
-def main(description_file: str, threads: str, log_file: str) -> int:
-    # Libraries read these as they load, which is why a job's module is imported late.
-    for library in ("OMP", "MKL", "OPENBLAS", "RAYON"):
-        os.environ[f"{library}_NUM_THREADS"] = threads
-    # Batches come in many shapes, and a kernel kept for each would more than double a job's memory.
-    os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "128")
-    os.environ.setdefault("LRU_CACHE_CAPACITY", "1")
-
-    description = read_json(Path(description_file))
-    label = description["label"]
-    handlers: list[logging.Handler] = [
-        logging.StreamHandler(),
-        logging.FileHandler(log_file, encoding="utf-8"),
-    ]
-    logging.basicConfig(handlers=handlers, format=f"[{label.replace('%', '%%')}] %(message)s")
-    log.setLevel(logging.INFO)
-    try:
-        if started := run(description):
-            write_json(Path(description_file).with_suffix(TIMES_SUFFIX), [started, time.time()])
-    except (KinmtError, OSError) as error:
-        log.error("error: %s", error)
-        Path(description_file).with_suffix(ERROR_SUFFIX).write_text(f"{label}: {error}", encoding="utf-8")
-        return 1
-    except KeyboardInterrupt:
-        return 130
-    except Exception:
-        log.exception("this is a fault in kinmt")
-        return 1
-    return 0
+    return work(*arguments)
 
 
 if __name__ == "__main__":
-    # Looking for cycles among torch's objects as they load, and freeing them at exit, take half a second.
-    gc.set_threshold(200_000)
-    status = main(*sys.argv[1:])
-    logging.shutdown()
-    os._exit(status)
+    address = os.environ.get(LAUNCHER_VARIABLE)
+    os._exit(_through_launcher(address, sys.argv[1:]) if address else _here(sys.argv[1:]))

@@ -1,26 +1,38 @@
-# Plans the recipe, and defines what all rules share. Each rule adds its own outputs and resources.
+# Plans the recipe, and starts and ends the run.
 
-import os
 import re
 import sys
 from pathlib import Path
 
 from kinmt.errors import KinmtError
+from kinmt.recipe import needs
 from kinmt.recipe.plan import Plan
 from kinmt.recipe.rules import RULES
+from kinmt.recipe.session import Session
+from kinmt.running.allotment import Allotment
+from kinmt.running.locks import join_working_directory
 
 # Snakemake's own `config` is not used: it merges recipes, and reads the language `no` as false.
 recipe_files = workflow.overwrite_configfiles or [Path(workflow.basedir) / "config.yaml"]
 try:
     if len(recipe_files) > 1:
         raise KinmtError("--configfile takes one recipe. Put the differences under `variants`.")
-    plan = Plan(recipe_files[0], workflow.config_settings.config)
-except KinmtError as error:
+    plan = Plan(Path(recipe_files[0]), workflow.config_settings.config)
+    if workflow.is_main_process:
+        sign_of_life = join_working_directory()
+except (KinmtError, OSError) as error:
     sys.exit(f"kinmt: {error}")
 
-PYTHON = sys.executable
-CORES = workflow.resource_settings.cores or 1
-USABLE_CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+session = Session(plan)
+CORES = workflow.resource_settings.cores
+IN_CONDA = "conda" in map(str, workflow.deployment_settings.deployment_method)
+# A conda environment has the libraries, and takes kinmt itself from where this run has it.
+PYTHON = (
+    ["python", str(Path(workflow.basedir) / "envs" / "job.py")]
+    if IN_CONDA
+    else [sys.executable, "-P", "-m", "kinmt.job"]
+)
+PACKAGE = [str(Path(sys.modules["kinmt"].__file__).parent)] if IN_CONDA else []
 
 
 def outputs_of(rule_name):
@@ -30,38 +42,13 @@ def outputs_of(rule_name):
     return directory(pattern) if rule_name not in RULES or RULES[rule_name].makes_folder else pattern
 
 
-def real_threads(wildcards, threads):
-    """Threads that outnumber the cores wait for each other, so `--cores 8` on two cores is scaled down."""
-    return max(1, threads * min(CORES, USABLE_CORES) // CORES)
-
-
-rule job:
-    input:
-        lambda wildcards: plan.input_paths(wildcards.path),
-    output:
-        outputs_of(None),
-    log:
-        f"{plan.results}/logs/{{path}}.log",
-    threads: 1
-    resources:
-        mem_mb=1000,
-    params:
-        fingerprint=lambda wildcards: plan.fingerprint(wildcards.path),
-        # Snakemake reruns nothing for a change in a parameter that takes `output` or `threads`.
-        label=lambda wildcards, output: plan.jobs[wildcards.path].label,
-        description=lambda wildcards, output: plan.description_file(wildcards.path),
-        python=lambda wildcards, output: PYTHON,
-        threads=real_threads,
-    message:
-        "{params.label}"
-    shell:
-        "{params.python:q} -P -m kinmt.job {params.description:q} {params.threads} {log:q}"
-
-
 onstart:
-    plan.write_descriptions()
+    session.start(logger, workflow.local_exec and not IN_CONDA)
+
+
+onsuccess:
+    session.end(succeeded=True)
 
 
 onerror:
-    for message in plan.errors():
-        print(f"\nkinmt: {message}", file=sys.stderr)
+    session.end(succeeded=False)

@@ -11,8 +11,12 @@ use rule job as tokenize with:
 use rule job as learn_subwords with:
     output:
         outputs_of("learn_subwords"),
-    resources:
-        mem_mb=2000,
+
+
+# Add units to an existing model's vocabulary.
+use rule job as extend_subwords with:
+    output:
+        outputs_of("extend_subwords"),
 
 
 # Turn one shard into ids.

@@ -5,17 +5,13 @@
 use rule job as back_translate with:
     output:
         outputs_of("back_translate"),
-    threads: max(1, CORES // plan.shards)
-    resources:
-        mem_mb=2000,
+    threads: max(1, (CORES or 1) // plan.shards)
 
 
 # Learn how a language's words are written in its kin.
 use rule job as learn_rewriter with:
     output:
         outputs_of("learn_rewriter"),
-    resources:
-        mem_mb=3000,
 
 
 # Rewrite one side of one shard.

@@ -11,9 +11,7 @@ use rule job as word_vectors with:
 use rule job as map_vectors with:
     output:
         outputs_of("map_vectors"),
-    threads: min(CORES, 16)
-    resources:
-        mem_mb=2000,
+    threads: 16
 
 
 # List the units that other languages need as they are.
@@ -26,13 +24,9 @@ use rule job as frequent_units with:
 use rule job as build_dictionary with:
     output:
         outputs_of("build_dictionary"),
-    resources:
-        mem_mb=2000,
 
 
 # Give each unit its partner's embedding.
 use rule job as copy_embeddings with:
     output:
         outputs_of("copy_embeddings"),
-    resources:
-        mem_mb=4000,

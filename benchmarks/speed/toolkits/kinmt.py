@@ -22,11 +22,11 @@ def train(job: Job) -> None:
     )
     step = trainer.step
     trainer.step = lambda: print("@", step(), flush=True)
-    save_model(job.folder, trainer.model, subwords, trainer.run(job.folder / "checkpoint"))
+    save_model(job.folder, trainer.model, subwords, trainer.run(job.folder))
 
 
 def translator(job: Job) -> Translate:
-    model = load_for_decoding(job.folder)
+    (model,) = load_for_decoding([job.folder])
     if job.forced_length:
         model.output_bias.data[END] = -1000
     cap = LengthCap(1, 1) if job.forced_length else GENEROUS_CAP

@@ -1,31 +1,22 @@
 """The jobs that take a recipe's text from its files to encoded shards."""
 
+import math
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
 from itertools import filterfalse
-from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
-from kinmt.corpus.fetch import file_name
 from kinmt.corpus.rows import Shard
-from kinmt.corpus.settings import File
 from kinmt.decoding.settings import SearchSettings
 from kinmt.errors import KinmtError
-from kinmt.recipe.jobs import Inside, Job, Source
-from kinmt.recipe.schema import Recipe, Rewrite, Text, Translate
-from kinmt.recipe.validation import choices
+from kinmt.model.config import ModelConfig
+from kinmt.recipe.jobs import Job
+from kinmt.recipe.schema import Recipe, Rewrite, Translate
+from kinmt.recipe.sources import SourcePlanner
+from kinmt.recipe.validation import choices, look_up
 from kinmt.settings import narrow
-from kinmt.text.settings import TokenizerSettings
 from kinmt.transfer.settings import RewriteSettings
-
-T = TypeVar("T")
-
-
-def look_up(section: Mapping[str, T], name: str, kind: str, key: str) -> T:
-    if name not in section:
-        raise KinmtError(f"{key}: there is no {kind} {name!r}. {choices(name, section)}")
-    return section[name]
 
 
 def with_language(sides: Mapping[str, list[str]], language: str, key: str) -> list[str]:
@@ -40,9 +31,11 @@ class CorpusPlanner:
     def __init__(self, recipe: Recipe, model_of: Callable[[str], Job]) -> None:
         self._recipe = recipe
         self._model_of = model_of
-        self._tokenizer = narrow(recipe.text, TokenizerSettings)
+        self.sources = SourcePlanner(recipe)
+        self._tokenizer = self.sources.text_format.tokenizer
         self._shards = [Shard(index, recipe.shards) for index in range(recipe.shards)]
         self._under_way: list[str] = []
+        self._encoded: dict[str, Job] = {}
         self.cleaned_so_far: dict[str, Job] = {}
         self.rewriters: dict[str, Job] = {}
 
@@ -65,9 +58,7 @@ class CorpusPlanner:
     def sides(self, names: tuple[str, ...] | None, section: str) -> dict[str, list[str]]:
         """The languages of these corpora, or else of all that are not made from others."""
         corpora = self._recipe.corpora
-        chosen = names or [
-            name for name, corpus in corpora.items() if not (corpus.translate or corpus.rewrite)
-        ]
+        chosen = names or [name for name, corpus in corpora.items() if not corpus.is_derived]
         return {name: self.languages(name, f"{section}.corpora") for name in sorted(chosen)}
 
     def _rewritten_languages(self, name: str, rewrite: Rewrite) -> list[str]:
@@ -93,40 +84,13 @@ class CorpusPlanner:
             )
         return sources[0], translate.into
 
-    def raw(self, section: str, name: str) -> Job:
-        text: Text = getattr(self._recipe, section)[name]
-        key = f"{section}.{name}"
-        if text.generate:
-            return Job("generate", f"generate {key}", {"settings": text.generate, "sample": key})
-        files = {
-            language: [self._file(file, f"{key}.files.{language}") for file in side]
-            for language, side in (text.files or {}).items()
-        }
-        return Job("read", f"read {key}", {"files": files})
-
-    def _file(self, file: File, key: str) -> dict[str, Any]:
-        path: Source | Inside
-        if file.url is None:
-            path = self._source(str(file.path), key)
-        elif self._recipe.mirror is None:
-            name = file_name(file.url)
-            path = Inside(
-                Job("fetch", f"fetch {name}", {"url": file.url, "sha256": file.sha256}), name, file.url
-            )
-        else:
-            path = Source(Path(self._recipe.mirror).expanduser() / file_name(file.url), file.url)
-            if not path.path.is_file():
-                raise KinmtError(f"{key}: the mirror has no {path.path}. Put a copy of {file.url} there.")
-        return {"path": path, "sha256": file.sha256, "member": file.member, "take": file.take}
-
-    def _source(self, written: str, key: str) -> Source:
-        path = Path(self._recipe.data).expanduser() / Path(written).expanduser()
-        if not path.is_file():
-            raise KinmtError(
-                f"{key}: there is no file {path}. Correct the path, or say where relative paths start "
-                "with `--config data=FOLDER`."
-            )
-        return Source(path, written)
+    def word_list(self, name: str | None, languages: tuple[str, str], key: str) -> dict[str, Any]:
+        """The argument for a job that can start from one."""
+        if name is None:
+            return {}
+        if self.languages(name, f"{key}.word_list") != sorted(languages):
+            raise KinmtError(f"{key}.word_list: {name} must pair {' with '.join(languages)}.")
+        return {"word_list": self.cleaned(name), "languages": languages}
 
     def _sharded(self, rule: str, label: str, **arguments: Any) -> list[Job]:
         return [Job(rule, label, arguments | {"shard": shard}, shard=shard) for shard in self._shards]
@@ -141,6 +105,7 @@ class CorpusPlanner:
             model=self._model_of(translate.stage),
             settings=narrow(translate, SearchSettings),
             seed=self._recipe.seed,
+            **({"lines": math.ceil(translate.lines * self._recipe.budget)} if translate.lines else {}),
         )
         return Job("join_translated", f"join {name}", {"shards": shards})
 
@@ -156,7 +121,9 @@ class CorpusPlanner:
         self.rewriters[name] = Job(
             "learn_rewriter",
             f"learn to write {rewrite.source} as {rewrite.into}",
-            shared | {"texts": texts, "settings": narrow(rewrite, RewriteSettings)},
+            shared
+            | {"texts": texts, "settings": narrow(rewrite, RewriteSettings)}
+            | self.word_list(rewrite.word_list, (rewrite.source, rewrite.into), section),
         )
         sampling = {"samples": rewrite.samples, "seed": self._recipe.seed} if rewrite.samples else {}
         shards = self._sharded(
@@ -165,11 +132,9 @@ class CorpusPlanner:
         return Job("join_translated", f"join {name}", {"shards": shards})
 
     @cached_property
-    def _held_out(self) -> list[Job]:
-        sets = [
-            self.raw(section, name) for section in ("dev", "test") for name in getattr(self._recipe, section)
-        ]
-        return sorted(sets, key=lambda job: job.key)
+    def _language_model(self) -> Job:
+        corpora = [self.sources.raw("corpora", name) for name in self.sides(None, "clean")]
+        return Job("learn_languages", "learn to tell the languages apart", {"corpora": corpora})
 
     def cleaned(self, name: str) -> Job:
         if name not in self.cleaned_so_far:
@@ -180,9 +145,13 @@ class CorpusPlanner:
                 elif corpus.rewrite:
                     raw = self._rewritten(name, corpus.rewrite)
                 else:
-                    raw = self.raw("corpora", name)
+                    raw = self.sources.raw("corpora", name)
             label = f"clean {name}"
-            shards = self._sharded("clean", label, corpus=raw, held_out=self._held_out, settings=corpus.clean)
+            filters: dict[str, Any] = {"held_out": self.sources.held_out, "settings": corpus.clean}
+            # A derived corpus may be in a language that the classifier has not seen.
+            if corpus.clean.language and not corpus.is_derived:
+                filters["languages"] = self._language_model
+            shards = self._sharded("clean", label, corpus=raw, **filters)
             arguments = {"shards": shards, "enabled": corpus.clean.deduplicate}
             self.cleaned_so_far[name] = Job("deduplicate", label, arguments)
         return self.cleaned_so_far[name]
@@ -211,18 +180,28 @@ class CorpusPlanner:
         return {language for name in self._subword_corpora for language in self.languages(name, "text")}
 
     @cached_property
+    def base_languages(self) -> set[str]:
+        base = self.sources.base_model
+        return set(ModelConfig.load(base.path).languages) if base else set()
+
+    @cached_property
     def subwords(self) -> Job:
-        settings = self._recipe.text.subwords
+        settings, text = self._recipe.text.subwords, self.sources.text_format
         with self.resolving("text.subwords"):
             shards = [shard for name in self._subword_corpora for shard in self._tokenized(name)]
-        arguments = {
-            "shards": shards,
-            "tokenizer": self._tokenizer,
-            "seed": self._recipe.seed,
-            "size": settings.size,
-            "sample": settings.sample,
-            "codes": None if settings.codes is None else self._source(settings.codes, "text.subwords.codes"),
-        }
+        known = {language for name in self._recipe.corpora for language in self.languages(name, "text")}
+        for key in ("inline_casing", "replace"):
+            for language in set(getattr(self._recipe.text, key)) - known:
+                raise KinmtError(f"text.{key}: no corpus has {language}. {choices(language, sorted(known))}")
+        arguments: dict[str, Any] = {"shards": shards, "seed": self._recipe.seed, "size": settings.size}
+        if base := self.sources.base_model:
+            new_languages = sorted(self.subword_languages - self.base_languages)
+            arguments |= {"model": base, "new_languages": new_languages, "replace": text.replace}
+            return Job("extend_subwords", "extend subwords", arguments)
+        codes = None if settings.codes is None else self.sources.source(settings.codes, "text.subwords.codes")
+        arguments |= {"tokenizer": self._tokenizer, "sample": settings.sample, "codes": codes}
+        rarer = {"kind": text.subwords, "inline_casing": text.inline_casing, "replace": text.replace}
+        arguments |= {key: value for key, value in rarer.items() if value and value != "bpe"}
         return Job("learn_subwords", "learn subwords", arguments)
 
     def _encode(self, name: str, tokenized: Job) -> Job:
@@ -230,10 +209,12 @@ class CorpusPlanner:
         return Job("encode", f"encode {name}", arguments, shard=tokenized.shard)
 
     def encoded(self, name: str) -> Job:
-        shards = [self._encode(name, shard) for shard in self._tokenized(name)]
-        return Job("join_encoded", f"encode {name}", {"shards": shards})
+        if name not in self._encoded:
+            shards = [self._encode(name, shard) for shard in self._tokenized(name)]
+            self._encoded[name] = Job("join_encoded", f"encode {name}", {"shards": shards})
+        return self._encoded[name]
 
     def dev_set(self, name: str) -> dict[str, Job]:
-        arguments = {"corpus": self.raw("dev", name), "settings": self._tokenizer, "shard": Shard()}
+        arguments = {"corpus": self.sources.raw("dev", name), "settings": self._tokenizer, "shard": Shard()}
         tokenized = Job("tokenize", f"tokenise dev.{name}", arguments)
         return {"tokenized": tokenized, "encoded": self._encode(f"dev.{name}", tokenized)}

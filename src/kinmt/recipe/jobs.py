@@ -7,21 +7,22 @@ from pathlib import Path
 from typing import Any
 
 from kinmt.corpus.rows import Shard
-from kinmt.files import digest_json
+from kinmt.files import digest_json, visible_files
 from kinmt.recipe.rules import RULES
 
 INPUT = "$input"
-# Beside its description, a job leaves the message that it failed with, or when its work began and ended.
-ERROR_SUFFIX, TIMES_SUFFIX = ".error", ".times"
 _KEY_LENGTH = 16
 
 
 @dataclass(frozen=True)
 class Source:
-    """A user's file. Only how the recipe writes it enters a key, not where it lies."""
+    """A user's file or folder. Only how the recipe writes it enters a key, not where it lies."""
 
     path: Path
     written: str
+
+    def files(self) -> list[Path]:
+        return visible_files(self.path) if self.path.is_dir() else [self.path]
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,15 @@ class Job:
             self.arguments, lambda parent: found.append(parent.job if isinstance(parent, Inside) else parent)
         )
         return list(dict.fromkeys([*found, *self.companions]))
+
+    def ancestry(self, found: dict[str, "Job"] | None = None) -> dict[str, "Job"]:
+        """This job and all that it needs, by path."""
+        found = {} if found is None else found
+        found[self.path] = self
+        for parent in self.inputs:
+            if isinstance(parent, Job) and parent.path not in found:
+                parent.ancestry(found)
+        return found
 
     def call(self, results: Path) -> dict[str, Any]:
         """The arguments as JSON, with each input as {INPUT: its path}."""

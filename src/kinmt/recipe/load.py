@@ -1,7 +1,7 @@
 """Reading a recipe file into one Recipe for each variant."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from copy import deepcopy
 from pathlib import Path
@@ -50,21 +50,34 @@ def blaming(path: Path, variant: str) -> Iterator[None]:
 def read_yaml(path: Path) -> dict[str, Any]:
     """As YAML 1.2, where `no` is a language and `1e-4` a number. Aliases become separate copies."""
     try:
-        data = YAML(typ="safe", pure=True).load("\n".join(read_lines(path)))
+        data = YAML(typ="safe", pure=True).load(
+            _within_limit((f"{line}\n" for line in read_lines(path)), path)
+        )
+    except RecursionError:
+        raise KinmtError(f"{path} is nested too deeply to be a recipe.") from None
     except YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         place = f"{path}, line {mark.line + 1}" if mark else path
         raise KinmtError(f"{place}: not valid YAML: {getattr(error, 'problem', error)}.") from None
     if not isinstance(data, dict):
         raise KinmtError(f"{path}: a recipe needs the keys `corpora` and `stages`.")
+    try:
+        return json.loads(_within_limit(json.JSONEncoder(default=str).iterencode(data), path))
+    except (TypeError, RecursionError, ValueError) as error:
+        if isinstance(error, KinmtError):
+            raise
+        raise KinmtError(f"{path}: a key is not plain text, or an alias holds itself ({error}).") from None
+
+
+def _within_limit(chunks: Iterable[str], path: Path) -> str:
     text = ""
-    for chunk in json.JSONEncoder(default=str, check_circular=False).iterencode(data):
+    for chunk in chunks:
         text += chunk
         if len(text) > _MAX_RECIPE_CHARACTERS:
             raise KinmtError(
                 f"{path}: over {_MAX_RECIPE_CHARACTERS:,} characters with its aliases written out."
             )
-    return json.loads(text)
+    return text
 
 
 def _vary(data: dict[str, Any], name: str, changes: Any) -> dict[str, Any]:
@@ -104,17 +117,22 @@ def _place(holder: Any, key: str, dotted: str) -> Any:
 
 
 def _build(written: dict[str, Any]) -> Recipe:
-    data = deepcopy(written)
+    data = json.loads(json.dumps(written))  # A copy in which no two keys share a value.
     for section in ("corpora", "dev", "test"):
         for entry in _mappings(data.get(section)):
-            if isinstance(files := entry.get("files"), dict):
-                entry["files"] = {language: _spell_out(side) for language, side in files.items()}
+            if entry.get("file") is not None:
+                entry["file"] = _spell_out(entry["file"])
+            for sides in [
+                *_mappings({key: entry.get(key) for key in ("files", "references")}),
+                *_mappings(entry.get("systems")),
+            ]:
+                sides |= {language: _spell_out(side) for language, side in sides.items()}
     # Once before the shared settings are merged, so that a fault in them is reported where it is written.
     validate(data)
     for corpus in data["corpora"].values():
         corpus["clean"] = data.get("clean", {}) | corpus.get("clean", {})
     for stage in data["stages"].values():
-        if stage.get("transfer") is None:
+        if stage.get("train"):
             for key, shared in data.get("training", {}).items():
                 own = stage.get(key, shared)
                 stage[key] = shared | own if key in ("optimizer", "validate") else own

@@ -1,15 +1,19 @@
 """Every job that a recipe and its variants need. Planning imports no torch and reads no corpus."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from kinmt.files import atomic, digest_json, read_json, write_json
-from kinmt.recipe.corpora import look_up
-from kinmt.recipe.jobs import ERROR_SUFFIX, TIMES_SUFFIX, Job, Source
+from kinmt.corpus.lines import read_lines
+from kinmt.evaluation.settings import JOINED_TARGET, RECIPE_COPY
+from kinmt.files import digest_json
+from kinmt.recipe.jobs import Job, Source
 from kinmt.recipe.load import blaming, load_recipes
-from kinmt.recipe.schema import BEST_MODEL, COPY_STAGE, MAIN_VARIANT, Recipe
-from kinmt.recipe.stages import StagePlanner
+from kinmt.recipe.report import report_job
+from kinmt.recipe.schema import MAIN_VARIANT
+from kinmt.recipe.validation import look_up
+from kinmt.recipe.variant import Row, VariantPlanner
+from kinmt.running.notes import Notes, notes_name
 
 
 class Plan:
@@ -17,88 +21,57 @@ class Plan:
 
     def __init__(self, recipe_file: Path, overrides: Mapping[str, Any] | None = None) -> None:
         recipes = load_recipes(recipe_file, overrides)
+        self._recipe_text = "".join(f"{line}\n" for line in read_lines(recipe_file))
         self.results = Path(recipes[MAIN_VARIANT].results).expanduser()
         self.shards = recipes[MAIN_VARIANT].shards
-        self._rows: list[dict[str, Any]] = []
-        self._counts: dict[str, dict[str, Any]] = {}
-        self._copied_test_sets: set[str] = set()
+        self.variants: list[VariantPlanner] = []
+        rows: list[Row] = []
+        baselines: set[tuple[str, str, str]] = set()
+        counts: dict[str, dict[str, Any]] = {}
         published: list[Job] = []
-        for variant, recipe in recipes.items():
-            with blaming(recipe_file, variant):
-                published += self._plan_variant(variant, recipe)
-        counts = {"corpora": list(self._counts.values())}
-        published.append(Job("corpus_counts", "count the corpora", counts, "corpus_counts.tsv"))
-        self.table = Job(
-            "bleu_table", "write the table", {"rows": self._rows}, "bleu_table.tsv", tuple(published)
-        )
-        self.jobs: dict[str, Job] = {}
-        self._collect(self.table)
+        for name, recipe in recipes.items():
+            with blaming(recipe_file, name):
+                variant = VariantPlanner(name, recipe, next(iter(self.variants), None))
+                self.variants.append(variant)
+                for row in variant.baseline_rows():
+                    if (identity := (row["stage"], row["test_set"], row["scores"][0].key)) not in baselines:
+                        baselines.add(identity)
+                        rows.append(row)
+                rows += variant.stage_rows()
+                published += variant.published_files()
+            for corpus, cleaned in variant.cleaned.items():
+                counts.setdefault(cleaned.key, {"variant": name, "corpus": corpus, "cleaned": cleaned})
+        with blaming(recipe_file, MAIN_VARIANT):
+            self._check_published_scores(rows)
 
-    def _collect(self, job: Job) -> None:
-        self.jobs[job.path] = job
-        for parent in job.inputs:
-            if isinstance(parent, Job) and parent.path not in self.jobs:
-                self._collect(parent)
+        corpora = list(counts.values())
+        published.append(Job("corpus_counts", "count the corpora", {"corpora": corpora}, "corpus_counts.tsv"))
+        if any(recipe.seeds for recipe in recipes.values()):
+            published.append(Job("seed_table", "list each seed's scores", {"rows": rows}, "seed_table.tsv"))
+        self.table = Job("bleu_table", "write the table", {"rows": rows}, "bleu_table.tsv", tuple(published))
+        self.report = report_job(self.variants, self.table, corpora)
+        self.jobs = self.report.ancestry()
 
-    def _plan_variant(self, variant: str, recipe: Recipe) -> Iterator[Job]:
-        """Adds the variant's rows, and yields the jobs that publish its files."""
-        prefix = "" if variant == MAIN_VARIANT else f"{variant}."
-        planner = StagePlanner(recipe, prefix)
-        test_sets = {name: planner.corpora.raw("test", name) for name in recipe.test}
-
-        def add_row(stage: str, test_set: str, translations: Job | None) -> None:
-            arguments = {"test_set": test_sets[test_set], "translations": translations}
-            scores = Job("score", f"score {prefix}{stage} on {test_set}", arguments)
-            data = "generated" if recipe.test[test_set].generate else "files"
-            self._rows.append(
-                {"variant": variant, "stage": stage, "test_set": test_set, "data": data, "scores": scores}
+    def _check_published_scores(self, rows: list[Row]) -> None:
+        scored: dict[str, dict[str, list[str]]] = {}
+        for row in rows:
+            system = row["stage"] if row["variant"] == MAIN_VARIANT else f"{row['variant']}.{row['stage']}"
+            scored.setdefault(system, {})[row["test_set"]] = row["scores"][0].arguments.get(
+                "outputs", [JOINED_TARGET]
             )
 
-        for name, test_set in test_sets.items():
-            if test_set.key not in self._copied_test_sets:
-                self._copied_test_sets.add(test_set.key)
-                add_row(COPY_STAGE, name, None)
-
-        for name, stage in recipe.stages.items():
-            model, system = planner.model(name), prefix + name
-            yield Job("publish_folder", f"publish {system}", {"folder": model}, f"models/{system}")
-            translations = {}
-            for test in dict.fromkeys(recipe.test if stage.test is None else stage.test):
-                arguments = {
-                    "test_set": look_up(test_sets, test, "test set", f"stages.{name}.test"),
-                    "model": model,
-                    "settings": recipe.decoding,
-                    "seed": recipe.seed,
-                }
-                translations[test] = Job("translate", f"translate {test} with {system}", arguments)
-                add_row(name, test, translations[test])
-            if translations:
-                arguments = {"translations": translations}
-                yield Job("publish_translations", f"publish {system}", arguments, f"translations/{system}")
-            if name in planner.dictionaries:
-                arguments = {"dictionary": planner.dictionaries[name]}
-                yield Job("publish_dictionary", f"publish {system}", arguments, f"dictionaries/{system}.tsv")
-
-        if variant == MAIN_VARIANT:
-            best = recipe.best or list(recipe.stages)[-1]
-            look_up(recipe.stages, best, "stage", "best")
-            yield Job(
-                "publish_folder", f"publish {best}", {"folder": planner.model(best)}, f"models/{BEST_MODEL}"
-            )
-        for name, rewriter in sorted(planner.corpora.rewriters.items()):
-            yield Job(
-                "publish_folder", f"publish {prefix}{name}", {"folder": rewriter}, f"rewriters/{prefix}{name}"
-            )
-        for name, cleaned in sorted(planner.corpora.cleaned_so_far.items()):
-            self._counts.setdefault(cleaned.key, {"variant": variant, "corpus": name, "cleaned": cleaned})
-        # Corpora that nothing uses are not made, but their faults are reported all the same.
-        for name in recipe.corpora:
-            planner.corpora.cleaned(name)
+        for system, test_sets in self.variants[0].recipe.published.items():
+            for test, targets in test_sets.items():
+                tested = look_up(scored, system, "scored stage", "published")
+                known = dict.fromkeys(look_up(tested, test, "test set", f"published.{system}"))
+                for target in targets:
+                    look_up(known, target, "target language", f"published.{system}.{test}")
 
     def input_paths(self, path: str) -> list[str]:
         paths = [
-            str(self.results / parent.path if isinstance(parent, Job) else parent.path)
+            str(file)
             for parent in self.jobs[path].inputs
+            for file in ([self.results / parent.path] if isinstance(parent, Job) else parent.files())
         ]
         # Snakemake would read braces in a file's name as a wildcard. The fingerprint watches such a file.
         return [path for path in dict.fromkeys(paths) if "{" not in path]
@@ -106,11 +79,13 @@ class Plan:
     def fingerprint(self, path: str) -> str:
         """Changes when the job must run again. Snakemake alone would miss a file swapped for an older one."""
         job = self.jobs[path]
-        sources = [parent.path.stat() for parent in job.inputs if isinstance(parent, Source)]
-        return digest_json([job.key, [(source.st_size, source.st_mtime_ns) for source in sources]])
+        files = [
+            file.stat() for parent in job.inputs if isinstance(parent, Source) for file in parent.files()
+        ]
+        return digest_json([job.key, [(file.st_size, file.st_mtime_ns) for file in files]])
 
-    def description_file(self, path: str) -> Path:
-        return self.results / "work" / "jobs" / f"{path.removeprefix('work/')}.json"
+    def notes(self, path: str) -> Notes:
+        return Notes(self.results / notes_name(path))
 
     def write_descriptions(self) -> None:
         """What `kinmt.job` reads. Users' text reaches a job through these files, never through a shell."""
@@ -119,22 +94,12 @@ class Plan:
                 "rule": job.rule,
                 "label": job.label,
                 "output": str(self.results / path),
-                "states": str(self.results / "work" / "state"),
+                "results": str(self.results),
                 "arguments": job.call(self.results),
             }
-            file = self.description_file(path)
-            file.with_suffix(ERROR_SUFFIX).unlink(missing_ok=True)
-            with atomic(file) as partial:
-                write_json(partial, description)
+            self.notes(path).describe(description)
+        (self.results / RECIPE_COPY).write_text(self._recipe_text, encoding="utf-8")
 
     def errors(self) -> list[str]:
-        """The messages of the jobs that failed in this run."""
-        files = [self.description_file(path).with_suffix(ERROR_SUFFIX) for path in self.jobs]
-        return list(dict.fromkeys(file.read_text(encoding="utf-8") for file in files if file.exists()))
-
-    def times(self) -> dict[Job, tuple[float, float]]:
-        """When the work of each finished job began and ended, without starting Python and loading torch."""
-        files = {
-            job: self.description_file(path).with_suffix(TIMES_SUFFIX) for path, job in self.jobs.items()
-        }
-        return {job: tuple(read_json(file)) for job, file in files.items() if file.exists()}
+        """The messages of the jobs that failed in this run. Shards often share one."""
+        return list(dict.fromkeys(filter(None, (self.notes(path).error() for path in self.jobs))))

@@ -3,13 +3,15 @@
 from typing import Any
 
 from kinmt.errors import KinmtError
-from kinmt.recipe.corpora import CorpusPlanner, look_up, with_language
+from kinmt.recipe.corpora import CorpusPlanner, with_language
 from kinmt.recipe.jobs import Job
 from kinmt.recipe.schema import Recipe, Stage
-from kinmt.recipe.validation import choices
+from kinmt.recipe.validation import choices, look_up
 from kinmt.settings import narrow
-from kinmt.training.settings import Direction, Route, TaskSettings, TrainingSettings
+from kinmt.training.settings import Direction, RoundTrip, Route, TaskSettings, TrainingSettings
 from kinmt.transfer.settings import TransferSettings
+
+_STAGE_SEED_STEP = 1_009
 
 
 class StagePlanner:
@@ -18,7 +20,7 @@ class StagePlanner:
         self._recipe = recipe
         self._prefix = prefix
         self._models: dict[str, Job] = {}
-        self._trained_languages: dict[str | None, set[str]] = {None: set()}
+        self._trained_languages: dict[str, set[str]] = {}
         self.corpora = CorpusPlanner(recipe, self.model)
         self.dictionaries: dict[str, Job] = {}
 
@@ -26,16 +28,53 @@ class StagePlanner:
         if name not in self._models:
             stage = self._recipe.stages[name]
             with self.corpora.resolving(f"stages.{name}"):
-                parent = None
-                if stage.parent is not None:
-                    look_up(self._recipe.stages, stage.parent, "stage", f"stages.{name}.from")
-                    parent = self.model(stage.parent)
-                self._trained_languages[name] = set(self._trained_languages[stage.parent])
-                if stage.transfer:
+                parent = self._parent(name, stage)
+                if stage.train:
+                    self._models[name] = self._train(name, stage, parent)
+                elif stage.transfer:
                     self._models[name] = self._transfer(name, stage.transfer, parent)
                 else:
-                    self._models[name] = self._train(name, stage, parent)
+                    self._models[name] = self._combine(name, stage, parent)
         return self._models[name]
+
+    def _parent(self, name: str, stage: Stage) -> Job | None:
+        self._trained_languages[name] = set()
+        if stage.base_model:
+            self._trained_languages[name] |= self.corpora.base_languages
+            arguments = {"model": self.corpora.sources.base_model, "subwords": self.corpora.subwords}
+            return Job("adopt_model", f"open the model for {self._prefix}{name}", arguments)
+        if stage.parent is None:
+            return None
+        if look_up(self._recipe.stages, stage.parent, "stage", f"stages.{name}.from").ensemble:
+            raise KinmtError(f"stages.{name}.from: {stage.parent} is an ensemble. Name one of its stages.")
+        return self._inherit(name, stage.parent)
+
+    def _inherit(self, name: str, parent: str) -> Job:
+        model = self.model(parent)
+        self._trained_languages[name] |= self._trained_languages[parent]
+        return model
+
+    def _combine(self, name: str, stage: Stage, parent: Job | None) -> Job:
+        kind = "ensemble" if stage.ensemble else "average"
+        key, label = f"stages.{name}.{kind}", f"{kind} {self._prefix}{name}"
+        if stage.members:
+            for member in stage.members:
+                look_up(self._recipe.stages, member, "stage", key)
+            models = [self._inherit(name, member) for member in stage.members]
+            if len({model.key for model in models}) < len(models):
+                raise KinmtError(f"{key}: two of these stages are the same model. Give each its own `seed`.")
+            return Job("ensemble" if stage.ensemble else "average_models", label, {"models": models})
+        trained = self._recipe.stages.get(str(stage.parent))
+        if not (trained and trained.train):
+            raise KinmtError(
+                f"{key}: {stage.parent} does not train, so it has no checkpoints. Name a stage that does."
+            )
+        best = (stage.average and stage.average.best) or max(1, trained.validate.keep)
+        if best > trained.validate.keep:
+            raise KinmtError(
+                f"{key}: {stage.parent} keeps {trained.validate.keep} checkpoints. Raise its `validate.keep`."
+            )
+        return Job("average_checkpoints", label, {"model": parent, "best": best})
 
     def _train(self, name: str, stage: Stage, parent: Job | None) -> Job:
         routes = [
@@ -46,9 +85,10 @@ class StagePlanner:
         directions = {(route.source, route.target) for route in routes}
         self._trained_languages[name] |= {language for route in routes for language in vars(route).values()}
         dev = self._dev_sets(stage, directions, f"stages.{name}.validate")
-        if stage.stop.patience and not dev:
+        if (stage.stop.patience or stage.optimizer.decay == "plateau") and not dev:
+            key = "stop.patience" if stage.stop.patience else "optimizer.decay"
             raise KinmtError(
-                f"stages.{name}.stop.patience: no dev set has a direction that this stage trains. "
+                f"stages.{name}.{key}: no dev set has a direction that this stage trains. "
                 "Add one, name one in `validate.dev`, or stop by `updates`."
             )
         arguments = {
@@ -58,7 +98,7 @@ class StagePlanner:
             "subwords": self.corpora.subwords,
             "languages": sorted(self.corpora.subword_languages | self._trained_languages[name]),
             "start": parent or self._recipe.model,
-            "seed": self._recipe.seed,
+            "seed": (self._recipe.seed + _STAGE_SEED_STEP * stage.seed) % 2**31,
             "budget": self._recipe.budget,
         }
         return Job("train", f"train {self._prefix}{name}", arguments)
@@ -79,15 +119,39 @@ class StagePlanner:
             raise KinmtError(f"{key}.via: no corpus has {task.via}. {choices(str(task.via), sorted(known))}")
         if not (routes := task.routes(sides)):
             raise KinmtError(f"{key}.via: {task.via} is a side of {task.corpus}. Name another language.")
+        self._refuse_inline_casing(task.via, f"{key}.via")
         return routes
+
+    def _refuse_inline_casing(self, via: str | None, key: str) -> None:
+        if via in self.corpora.sources.text_format.inline_casing:
+            raise KinmtError(
+                f"{key}: {via} has inline casing, so the model cannot read its own output in it. "
+                "Back-translate with a `translate` corpus, or remove `text.inline_casing`."
+            )
+
+    def _round_trips(self, trip: RoundTrip, trained: set[Direction], key: str) -> list[dict[str, Any]]:
+        self._refuse_inline_casing(trip.via, f"{key}.via")
+        sides = self.corpora.languages(trip.corpus, f"{key}.corpus")
+        known = sorted({language for direction in trained for language in direction} - set(sides))
+        if trip.via not in known:
+            raise KinmtError(
+                f"{key}.via: name another language that this stage trains. {choices(trip.via, known)}"
+            )
+        encoded = self.corpora.encoded(trip.corpus)
+        return [{"name": trip.corpus, "direction": (side, trip.via), "encoded": encoded} for side in sides]
 
     def _dev_sets(self, stage: Stage, trained: set[Direction], key: str) -> list[dict[str, Any]]:
         """The named dev sets, or else those with a direction that the stage trains."""
         named, into = stage.validate.dev, stage.validate.into
         chosen = []
+        if stage.validate.round_trip:
+            chosen, named = (
+                self._round_trips(stage.validate.round_trip, trained, f"{key}.round_trip"),
+                named or (),
+            )
         for name in sorted(set(self._recipe.dev if named is None else named)):
-            first, second = look_up(self._recipe.dev, name, "dev set", f"{key}.dev").languages
-            for direction in ((first, second), (second, first)):
+            look_up(self._recipe.dev, name, "dev set", f"{key}.dev")
+            for direction in self.corpora.sources.directions("dev", name):
                 if (named is not None or direction in trained) and into in (None, direction[1]):
                     chosen.append({"name": name, "direction": direction, **self.corpora.dev_set(name)})
         if into is not None and not chosen:
@@ -116,7 +180,8 @@ class StagePlanner:
             return Job("word_vectors", f"learn {language} vectors", arguments)
 
         pair = f"{transfer.into} to {transfer.kin}"
-        spaces = {"new": vectors(transfer.into, "into"), "kin": vectors(transfer.kin, "from")}
+        listed = self.corpora.word_list(transfer.word_list, (transfer.into, transfer.kin), key)
+        spaces = {"new": vectors(transfer.into, "into"), "kin": vectors(transfer.kin, "from")} | listed
         mapped = Job(
             "map_vectors", f"map {pair}", spaces | {"settings": transfer.mapping, "seed": self._recipe.seed}
         )
@@ -139,7 +204,7 @@ class StagePlanner:
         self.dictionaries[name] = Job(
             "build_dictionary",
             f"match {pair}",
-            {"vectors": mapped, "skipped": skipped, "method": transfer.dictionary},
+            {"vectors": mapped, "skipped": skipped, "method": transfer.dictionary} | listed,
         )
         trained.add(transfer.into)
         arguments = {

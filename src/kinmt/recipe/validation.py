@@ -1,17 +1,19 @@
 """Turning plain data into a Recipe, or into one message that names the key and what would be right."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields, is_dataclass
 from difflib import get_close_matches
 from types import NoneType, UnionType
-from typing import Any, Union, get_args, get_origin
+from typing import Any, TypeVar, Union, get_args, get_origin
 
 from pydantic import TypeAdapter, ValidationError
 from pydantic_core import ErrorDetails
 
 from kinmt.errors import KinmtError
 from kinmt.recipe.schema import Recipe
+
+T = TypeVar("T")
 
 _RECIPE = TypeAdapter(Recipe)
 _UNKNOWN_KEY = ("unexpected_keyword_argument", "extra_forbidden")
@@ -41,6 +43,12 @@ def choices(wrong: str, right: Iterable[str]) -> str:
         return "There are none."
     guess = "".join(f"Did you mean `{name}`? " for name in get_close_matches(wrong, names, 1))
     return f"{guess}Choose from: {', '.join(names)}."
+
+
+def look_up(section: Mapping[str, T], name: str, kind: str, key: str) -> T:
+    if name not in section:
+        raise KinmtError(f"{key}: there is no {kind} {name!r}. {choices(name, section)}")
+    return section[name]
 
 
 def _explain(errors: list[ErrorDetails]) -> str:
@@ -74,7 +82,7 @@ def _follow(location: Sequence[str | int]) -> tuple[list[str], Any]:
             annotation = members[-1]
             if len(members) > 1:
                 continue
-        path.append(str(part))
+        path += [str(part)] * (part != "[key]")
         if is_dataclass(annotation):
             owner = annotation
             types = {entry.metadata.get("alias", entry.name): entry.type for entry in fields(annotation)}

@@ -1,0 +1,18 @@
+name: CI
+on:
+  push:
+    branches: [main]
+  pull_request:
+permissions:
+  contents: read
+jobs:
+  ci:
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    container:
+      image: python:3.11-bookworm
+      # The test SLURM makes namespaces and device files of its own.
+      options: --privileged
+    steps:
+      - uses: actions/checkout@v4
+      - run: .ci/run

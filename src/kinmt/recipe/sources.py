@@ -1,0 +1,160 @@
+"""The jobs that read a recipe's own text: its plain corpora, and its dev and test sets."""
+
+import os
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from kinmt.corpus.fetch import file_name
+from kinmt.corpus.settings import File
+from kinmt.errors import KinmtError
+from kinmt.model.config import ModelConfig, opening
+from kinmt.recipe.jobs import Inside, Job, Source
+from kinmt.recipe.schema import DevSet, Recipe, Text
+from kinmt.recipe.validation import choices, look_up
+from kinmt.settings import narrow
+from kinmt.text.settings import SubwordSettings, TextFormat, TokenizerSettings
+
+
+class SourcePlanner:
+    def __init__(self, recipe: Recipe) -> None:
+        self._recipe = recipe
+        self._mirrored: dict[str, str] = {}
+
+    @cached_property
+    def base_model(self) -> Source | None:
+        """The existing model that stages start from, and whose subwords the recipe then has."""
+        folders = {stage.base_model: name for name, stage in self._recipe.stages.items() if stage.base_model}
+        if not folders:
+            return None
+        if len(folders) > 1:
+            raise KinmtError(
+                f"stages: {' and '.join(folders)} are two models. Start from one, or use variants."
+            )
+        ((written, name),) = folders.items()
+        return self.source(written, f"stages.{name}.from", "folder")
+
+    @cached_property
+    def text_format(self) -> TextFormat:
+        text = self._recipe.text
+        own = TextFormat(
+            text.subwords.type, narrow(text, TokenizerSettings), text.inline_casing, text.replace
+        )
+        if not self.base_model:
+            return own
+        ModelConfig.load(self.base_model.path)
+        with opening(self.base_model.path):
+            stored = TextFormat.load(self.base_model.path)
+        default = TextFormat(SubwordSettings.type, TokenizerSettings())
+        for key in ("subwords", "tokenizer", "inline_casing"):
+            if getattr(own, key) not in (getattr(default, key), getattr(stored, key)) or text.subwords.codes:
+                raise KinmtError(
+                    f"text: {self.base_model.written} has its own way to write text. "
+                    "Keep only `replace`, `subwords.size` and `subwords.corpora`."
+                )
+        return TextFormat(
+            stored.subwords, stored.tokenizer, stored.inline_casing, stored.replace | own.replace
+        )
+
+    def languages(self, section: str, name: str) -> list[str]:
+        """Of a dev or test set."""
+        text: DevSet = getattr(self._recipe, section)[name]
+        if not text.sample:
+            return text.languages
+        key = f"{section}.{name}.sample.corpus"
+        corpus = look_up(self._recipe.corpora, text.sample.corpus, "corpus", key)
+        if len(corpus.languages) != 2:
+            raise KinmtError(
+                f"{key}: {text.sample.corpus} is not parallel text from files. Name one that is."
+            )
+        return corpus.languages
+
+    def directions(self, section: str, name: str) -> list[tuple[str, str]]:
+        first, second = self.languages(section, name)
+        into = getattr(self._recipe, section)[name].into
+        if into not in (None, first, second):
+            raise KinmtError(f"{section}.{name}.into: it has no {into}. {choices(into, [first, second])}")
+        return [direction for direction in ((first, second), (second, first)) if into in (None, direction[1])]
+
+    def raw(self, section: str, name: str) -> Job:
+        text: Text = getattr(self._recipe, section)[name]
+        key = f"{section}.{name}"
+        if isinstance(text, DevSet) and text.sample:
+            self.languages(section, name)
+            arguments = {"corpus": self.raw("corpora", text.sample.corpus), "lines": text.sample.lines}
+            return Job("hold_out", f"hold out {key}", arguments | {"section": text.sample.part or section})
+        if text.files:
+            return self.read(text.files, key, f"{key}.files")
+        if text.file:
+            files = [self._file(file, f"{key}.file") for file in text.file]
+            job = Job("read_pairs", f"read {key}", {"files": files, "languages": text.columns})
+        else:
+            job = Job("generate", f"generate {key}", {"settings": text.generate, "sample": key})
+        return self._replaced(job, text.languages, key)
+
+    def read(self, sides: dict[str, tuple[File, ...]], name: str, key: str) -> Job:
+        files = {
+            language: [self._file(file, f"{key}.{language}") for file in side]
+            for language, side in sides.items()
+        }
+        return self._replaced(Job("read", f"read {name}", {"files": files}), list(sides), name)
+
+    def _replaced(self, corpus: Job, languages: Sequence[str], name: str) -> Job:
+        rules = {
+            language: rules for language, rules in self.text_format.replace.items() if language in languages
+        }
+        return Job("replace", f"replace in {name}", {"corpus": corpus, "rules": rules}) if rules else corpus
+
+    def references(self, name: str) -> dict[str, dict[str, Job]]:
+        """A test set's further references, by language and by their keys in the recipe."""
+        key = f"test.{name}.references"
+        return {
+            language: {
+                f"{key}.{language}.{index}": self.read({language: (file,)}, f"{key}.{language}.{index}", key)
+                for index, file in enumerate(files)
+            }
+            for language, files in self._recipe.test[name].references.items()
+        }
+
+    @cached_property
+    def held_out(self) -> list[Job]:
+        sets = [
+            self.raw(section, name) for section in ("dev", "test") for name in getattr(self._recipe, section)
+        ]
+        sets += [
+            job
+            for name in self._recipe.test
+            for jobs in self.references(name).values()
+            for job in jobs.values()
+        ]
+        return sorted(sets, key=lambda job: job.key)
+
+    def _file(self, file: File, key: str) -> dict[str, Any]:
+        path: Source | Inside
+        if file.url is None:
+            path = self.source(str(file.path), key)
+        elif self._recipe.mirror is None:
+            name = file_name(file.url)
+            path = Inside(
+                Job("fetch", f"fetch {name}", {"url": file.url, "sha256": file.sha256}), name, file.url
+            )
+        else:
+            name = file.mirror_name or file_name(file.url)
+            if self._mirrored.setdefault(name, file.url) != file.url:
+                raise KinmtError(
+                    f"{key}: {self._mirrored[name]} is also {name} in the mirror. Give one a `mirror_name`."
+                )
+            path = Source(Path(self._recipe.mirror).expanduser() / name, file.url)
+            if not path.path.is_file():
+                raise KinmtError(f"{key}: the mirror has no {path.path}. Put a copy of {file.url} there.")
+        return {"path": path, "sha256": file.sha256, "member": file.member, "take": file.take}
+
+    def source(self, written: str, key: str, kind: str = "file") -> Source:
+        path = Path(self._recipe.data).expanduser() / Path(written).expanduser()
+        if not (os.path.isfile if kind == "file" else os.path.isdir)(path):
+            raise KinmtError(
+                f"{key}: there is no {kind} {path}. Correct the path, or say where relative paths start "
+                "with `--config data=FOLDER`."
+            )
+        return Source(path, written)

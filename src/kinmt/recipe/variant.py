@@ -1,0 +1,214 @@
+"""The jobs that score one variant's stages, and put its files where users look for them."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from kinmt.corpus.fetch import public_url
+from kinmt.errors import KinmtError
+from kinmt.recipe.jobs import Job
+from kinmt.recipe.schema import BEST_MODEL, COPY_STAGE, MAIN_VARIANT, Corpus, Recipe
+from kinmt.recipe.stages import StagePlanner
+from kinmt.recipe.validation import choices, look_up
+
+Row = dict[str, Any]
+
+
+class VariantPlanner:
+    def __init__(self, name: str, recipe: Recipe, main: "VariantPlanner | None") -> None:
+        """`main` is the recipe itself, if this is one of its variants."""
+        self.name, self.recipe, self._main = name, recipe, main
+        self.prefix = "" if name == MAIN_VARIANT else f"{name}."
+        self._seeds = list(recipe.seeds or [recipe.seed])
+        self._runs = [
+            StagePlanner(replace(recipe, seed=seed, seeds=None), self.prefix) for seed in self._seeds
+        ]
+        self.stages = self._runs[0]
+        self._sources = self.stages.corpora.sources
+        self.test_sets = {test: self._sources.raw("test", test) for test in recipe.test}
+        self.best = recipe.best or list(recipe.stages)[-1]
+
+        # By stage and test set, with a job for each seed.
+        self.translations: dict[tuple[str, str], list[Job]] = {}
+        self._scores: dict[tuple[str, str], list[Job]] = {}
+        for stage in recipe.stages:
+            self._score_stage(stage)
+        # Corpora that nothing uses are not made, but their faults are reported all the same.
+        self.cleaned = dict(sorted(self.stages.corpora.cleaned_so_far.items()))
+        self._rewriters = dict(sorted(self.stages.corpora.rewriters.items()))
+        for corpus in recipe.corpora:
+            self.stages.corpora.cleaned(corpus)
+
+    def _score_stage(self, stage: str) -> None:
+        recipe, models = self.recipe, [run.model(stage) for run in self._runs]
+        named = recipe.stages[stage].test
+        for test in dict.fromkeys(recipe.test if named is None else named):
+            test_set = look_up(self.test_sets, test, "test set", f"stages.{stage}.test")
+            arguments = {"test_set": test_set, "settings": recipe.decoding, "into": recipe.test[test].into}
+            self.translations[stage, test] = [
+                Job(
+                    "translate",
+                    f"translate {test} with {self.prefix}{stage}",
+                    arguments | {"model": model, "seed": seed},
+                )
+                for model, seed in zip(models, self._seeds, strict=True)
+            ]
+            self._scores[stage, test] = [
+                self._score(stage, test, dict.fromkeys(self._targets(test), output))
+                for output in self.translations[stage, test]
+            ]
+        for name, joined in recipe.scoring.joined.items():
+            key = f"scoring.joined.{name}"
+            for test in joined.test:
+                look_up(self.test_sets, test, "test set", f"{key}.test")
+                if joined.source not in dict(self._sources.directions("test", test)):
+                    raise KinmtError(f"{key}.from: {test} is not translated from {joined.source}.")
+            if all((stage, test) in self._scores for test in joined.test):
+                self._scores[stage, name] = [
+                    Job(
+                        "score_joined",
+                        f"score {self.prefix}{stage} on {name}",
+                        {"scores": list(parts), "source": joined.source},
+                    )
+                    for parts in zip(*(self._scores[stage, test] for test in joined.test), strict=True)
+                ]
+
+    def _targets(self, test: str) -> list[str]:
+        return [target for _, target in self._sources.directions("test", test)]
+
+    def _score(self, system: str, test: str, outputs: dict[str, Job | None]) -> Job:
+        scoring, references, targets = (
+            self.recipe.scoring,
+            self._sources.references(test),
+            self._targets(test),
+        )
+        for language in {*references, *outputs} - {*targets}:
+            raise KinmtError(
+                f"test.{test}: it is not translated into {language}. {choices(language, targets)}"
+            )
+        arguments = {
+            "test_set": self.test_sets[test],
+            "outputs": outputs,
+            "references": references,
+            "bleu_tokenizers": scoring.bleu_tokenizers,
+            "beer": scoring.beer and self._sources.source(scoring.beer, "scoring.beer"),
+        }
+        return Job("score", f"score {self.prefix}{system} on {test}", arguments)
+
+    def _row(self, stage: str, test: str, scores: list[Job], seeds: list[int]) -> Row:
+        joined = self.recipe.scoring.joined.get(test)
+        sets = [self.recipe.test[name] for name in (joined.test if joined else [test])]
+        generated = any(
+            (self.recipe.corpora[text.sample.corpus] if text.sample else text).generate for text in sets
+        )
+        published = self.recipe.published.get(self.prefix + stage, {}).get(test, {})
+        names = {
+            "variant": self.name,
+            "stage": stage,
+            "test_set": test,
+            "data": "generated" if generated else "files",
+        }
+        return names | {"scores": scores, "seeds": seeds, "published": published}
+
+    def baseline_rows(self) -> Iterator[Row]:
+        """The untranslated source, and other systems' output."""
+        for test, settings in self.recipe.test.items():
+            yield self._row(
+                COPY_STAGE, test, [self._score(COPY_STAGE, test, dict.fromkeys(self._targets(test)))], []
+            )
+            for system, sides in settings.systems.items():
+                key = f"test.{test}.systems.{system}"
+                outputs: dict[str, Job | None] = {
+                    language: self._sources.read({language: files}, key, key)
+                    for language, files in sides.items()
+                }
+                yield self._row(system, test, [self._score(system, test, outputs)], [])
+
+    def stage_rows(self, only: str | None = None) -> Iterator[Row]:
+        for (stage, test), scores in self._scores.items():
+            if only not in (None, stage):
+                continue
+            row = self._row(stage, test, scores, self._seeds)
+            if only is None:
+                own = self.recipe.stages[stage]
+                row["parent"] = self._scores.get((own.parent or next(iter(own.members), ""), test), [])
+                row["main"] = self._in_main(stage, test)
+            yield row
+
+    def _in_main(self, stage: str, test: str) -> list[Job]:
+        """The scores to compare a variant's with: of another system, on the same sentences."""
+        if not self._main or not (theirs := self._main._scores.get((stage, test))):
+            return []
+        joined = self.recipe.scoring.joined.get(test)
+        same_text = joined == self._main.recipe.scoring.joined.get(test) and all(
+            self.test_sets[name].key == self._main.test_sets[name].key
+            for name in (joined.test if joined else [test])
+        )
+        return theirs if same_text and theirs[0].key != self._scores[stage, test][0].key else []
+
+    def published_files(self) -> Iterator[Job]:
+        for stage in self.recipe.stages:
+            for run, seed in enumerate(self._seeds):
+                system = self.prefix + stage + (f"@{seed}" if run else "")
+                yield self._publish_model(stage, run, system)
+                if outputs := {
+                    test: jobs[run] for (name, test), jobs in self.translations.items() if name == stage
+                }:
+                    yield Job(
+                        "publish_translations",
+                        f"publish {system}",
+                        {"translations": outputs},
+                        f"translations/{system}",
+                    )
+            if dictionary := self.stages.dictionaries.get(stage):
+                system = self.prefix + stage
+                yield Job(
+                    "publish_dictionary",
+                    f"publish {system}",
+                    {"dictionary": dictionary},
+                    f"dictionaries/{system}.tsv",
+                )
+        if not self._main:
+            look_up(self.recipe.stages, self.best, "stage", "best")
+            yield self._publish_model(self.best, 0, BEST_MODEL)
+        for name, rewriter in self._rewriters.items():
+            yield Job(
+                "publish_folder",
+                f"publish {self.prefix}{name}",
+                {"folder": rewriter},
+                f"rewriters/{self.prefix}{name}",
+            )
+
+    def _publish_model(self, stage: str, run: int, system: str) -> Job:
+        model, corpora = self._runs[run].model(stage), self.recipe.corpora
+        needed, base = model.ancestry(), self._sources.base_model
+        arguments = {
+            "model": model,
+            "name": self.prefix + stage,
+            "data": [
+                {
+                    "corpus": name,
+                    "cleaned": job,
+                    "origin": _origin(corpora[name]),
+                    "license": corpora[name].license,
+                }
+                for name, job in sorted(self._runs[run].corpora.cleaned_so_far.items())
+                if job.path in needed
+            ],
+            "scores": [row | {"scores": [row["scores"][run]]} for row in self.stage_rows(only=stage)],
+            "base": base and base.path.resolve().name,
+        }
+        return Job("publish_model", f"publish {system}", arguments, f"models/{system}")
+
+
+def _origin(corpus: Corpus) -> str:
+    """Without paths, which are the user's own affair."""
+    if corpus.translate:
+        return f"{corpus.translate.corpus}, translated by the stage {corpus.translate.stage}"
+    if corpus.rewrite:
+        return f"{corpus.rewrite.corpus}, with {corpus.rewrite.source} rewritten"
+    files = [file for side in (corpus.files or {"": corpus.file or ()}).values() for file in side]
+    return (
+        ", ".join(sorted({public_url(file.url) if file.url else "local files" for file in files}))
+        or "generated"
+    )

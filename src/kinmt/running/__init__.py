@@ -1,0 +1,1 @@
+"""Running a plan's jobs: processes, locks, time limits, and what the terminal shows."""

@@ -1,0 +1,50 @@
+"""Locks that the system releases when their holder dies, however it dies."""
+
+import fcntl
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import IO
+
+_SNAKEMAKE = Path(".snakemake")
+
+
+def _open(path: Path) -> IO[str]:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return path.open("a+")
+
+
+@contextmanager
+def exclusively(path: Path) -> Iterator[None]:
+    with _open(path) as file:
+        with suppress(OSError):  # Some cluster file systems have no locks.
+            fcntl.flock(file, fcntl.LOCK_EX)
+        yield
+
+
+def claim(path: Path) -> IO[str] | None:
+    """The open file if nobody else holds it, as far as can be known. Closing it lets go."""
+    file = _open(path)
+    try:
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except OSError:
+        file.close()
+        return None
+    return file
+
+
+def announce(path: Path) -> IO[str]:
+    """Keeps others from claiming `path` while the file is open."""
+    file = _open(path)
+    with suppress(OSError):
+        fcntl.flock(file, fcntl.LOCK_SH)
+    return file
+
+
+def join_working_directory() -> IO[str]:
+    """Every run here announces itself. If none has, Snakemake's locks are those of a killed run."""
+    if alone := claim(_SNAKEMAKE / "kinmt-runs"):
+        with alone:
+            shutil.rmtree(_SNAKEMAKE / "locks", ignore_errors=True)
+    return announce(_SNAKEMAKE / "kinmt-runs")

@@ -1,0 +1,50 @@
+"""On a real SLURM, which `.ci/slurm` starts."""
+
+import os
+import re
+import subprocess
+
+import pytest
+from helpers import generated, tiny_recipe
+
+pytestmark = pytest.mark.skipif("KINMT_TEST_SLURM" not in os.environ, reason="run it with .ci/slurm")
+# This SLURM has no accounting, and nobody else to be polite to.
+QUICKLY = (
+    "--slurm-status-command squeue --slurm-init-seconds-before-status-checks 2 "
+    "--seconds-between-status-checks 2"
+)
+
+
+def test_a_run_outlasts_a_time_limit_and_a_failed_submission(project, monkeypatch):
+    recipe = tiny_recipe(stop={"minutes": 0.75}) | {"test": {"t": generated("en", "qab", lines=5)}}
+    recipe["stages"]["mean"] = {"from": "base", "average": {}, "test": []}
+    project.save(recipe)
+    once = f'#!/bin/sh\nmkdir "{project.folder}/failed" 2> /dev/null && exit 1\nexec /usr/bin/sbatch "$@"\n'
+    project.write("bin/sbatch", once).chmod(0o755)
+    monkeypatch.setenv("PATH", f"{project.folder / 'bin'}:{os.environ['PATH']}")
+    options = [
+        "--set-resources",
+        "train:runtime=1",
+        "train:gpu=1",
+        "translate:gpu=1",
+        "--set-threads",
+        "train=1",
+    ]
+    done = project.kinmt("run", "recipe.yaml", "--profile", "slurm", *QUICKLY.split(), *options)
+    assert done.returncode == 0, done.stderr
+    assert (project.folder / "failed").exists()
+    assert [row["stage"] for row in project.table()] == ["copy", "copy", "base", "base"]
+
+    (log,) = [path.read_text() for path in project.results.glob("logs/work/train/*.log")]
+    assert re.search(r"resuming at update [1-9]", log)
+    listing = ["squeue", "--states=all", "--noheader", "--Format=Comment:100,State,RestartCnt"]
+    jobs = [
+        line.split() for line in subprocess.run(listing, capture_output=True, text=True).stdout.splitlines()
+    ]
+    assert sorted((name.split("_")[1], state, restarts) for name, state, restarts in jobs) == [
+        ("average", "COMPLETED", "0"),
+        ("train", "COMPLETED", "1"),
+        ("translate", "COMPLETED", "0"),
+    ]
+    details = subprocess.run(["scontrol", "show", "job"], capture_output=True, text=True).stdout
+    assert details.count("TresPerJob=gres:gpu:1") == 2
