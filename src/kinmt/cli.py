@@ -1,96 +1,66 @@
-"""The `kinmt` command. Each subcommand imports what it needs, so that `--help` answers at once."""
+"""The `kinmt` command. Only the subcommand that runs is imported, so that `--help` answers at once."""
 
 import argparse
-import json
 import logging
 import os
 import signal
 import sys
+from importlib import import_module
 from pathlib import Path
 
+from kinmt import __version__
 from kinmt.errors import KinmtError
 
-_PACKAGE = Path(__file__).parent
-_COMPRESSED = (".gz", ".bz2", ".xz", ".txt")
-
-
-def _pipeline() -> Path:
-    """The folder with the Snakefile: the checkout if this code runs from one, or else the installed copy."""
-    installed = _PACKAGE / "pipeline"
-    return installed if installed.is_dir() else _PACKAGE.parents[1]
-
-
-def _find_recipe(name: str) -> Path:
-    from kinmt.recipe.validation import choices
-
-    if Path(name).is_file():
-        return Path(name)
-    shipped = {path.stem: path for path in sorted(_pipeline().glob("resources/recipes/*.yaml"))}
-    shipped["demo"] = _pipeline() / "config.yaml"
-    if name not in shipped:
-        raise KinmtError(f"{name} is neither a file nor a shipped recipe. {choices(name, shipped)}")
-    return shipped[name]
-
-
-def _run(options: argparse.Namespace) -> None:
-    from kinmt.recipe.load import read_yaml
-
-    recipe = _find_recipe(options.recipe)
-    # Snakemake reads the file first, and would not name the faulty line.
-    read_yaml(recipe)
-    files = ["--configfile", str(recipe.absolute()), "--snakefile", str(_pipeline() / "Snakefile")]
-    os.execv(sys.executable, [sys.executable, "-P", "-m", "snakemake", *files, *options.snakemake_options])
-
-
-def _translate(options: argparse.Namespace) -> None:
-    from kinmt.corpus.lines import decode_lines
-    from kinmt.decoding.settings import SearchSettings
-    from kinmt.decoding.translator import BLOCK_LINES, Translator
-
-    settings = SearchSettings(options.beam, options.length_penalty, options.temperature)
-    translations = Translator(options.model).stream(
-        decode_lines(sys.stdin.buffer, "standard input"),
-        (options.source, options.target),
-        settings,
-        options.seed,
-        # Someone who types wants an answer to each line.
-        1 if sys.stdin.isatty() else BLOCK_LINES,
-    )
-    for line in translations:
-        sys.stdout.buffer.write(f"{line}\n".encode())
-        sys.stdout.buffer.flush()
-
-
-def _score(options: argparse.Namespace) -> None:
-    from kinmt.evaluation.metrics import score_files
-
-    endings = [suffix[1:] for suffix in options.reference.suffixes if suffix not in _COMPRESSED]
-    scores = score_files(options.hypotheses, options.reference, options.language or (endings or ["en"])[-1])
-    print(
-        json.dumps(scores) if options.json else "\n".join(f"{key}\t{value}" for key, value in scores.items())
-    )
+_RECIPE_HELP = "a YAML file, or the name of a shipped recipe, such as demo"
 
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="kinmt", description="Translation for a language with little text, learned from its kin."
     )
-    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    parser.add_argument("--version", action="version", version=f"kinmt {__version__}")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND", dest="command")
 
-    run = commands.add_parser("run", help="run a recipe, from its corpora to its table of scores")
-    run.add_argument(
-        "recipe", metavar="RECIPE", help="a YAML file, or the name of a shipped recipe, such as demo"
+    init = commands.add_parser("init", help="write a recipe for a folder of text")
+    init.add_argument(
+        "folder", metavar="FOLDER", type=Path, help="with files such as train.xx-yy.xx and mono.xx.gz"
     )
+    init.add_argument("--hours", type=float, default=2.0, help="how long the run may take here (default: 2)")
+    init.add_argument("--language", help="the new language, if several have no parallel text")
+    init.add_argument("--kin", help="its close relative (default: the one whose words are most like its own)")
+    init.add_argument("--output", type=Path, default=Path("recipe.yaml"), help="default: recipe.yaml")
+
+    plan = commands.add_parser("plan", help="check a recipe's files, and estimate its time, memory and disk")
+    run = commands.add_parser("run", help="run a recipe, from its corpora to its models and report")
+    clean = commands.add_parser("clean", help="remove the intermediate files that a recipe no longer needs")
+    for command in (plan, run, clean):
+        command.add_argument(
+            "recipe",
+            metavar="RECIPE",
+            nargs="?",
+            default="recipe.yaml",
+            help=f"{_RECIPE_HELP} (default: recipe.yaml)",
+        )
+    for command in (plan, clean):
+        command.add_argument(
+            "--config", nargs="+", default=[], metavar="KEY=VALUE", help="results, data, mirror or budget"
+        )
     run.add_argument(
         "snakemake_options",
         nargs=argparse.REMAINDER,
         metavar="...",
         help="Snakemake's options and targets, such as -n, --cores 4 or --config data=FOLDER",
     )
-    run.set_defaults(command=_run)
+    clean.add_argument("--yes", action="store_true", help="do not ask first")
 
     translate = commands.add_parser("translate", help="translate standard input, one line for each line")
-    translate.add_argument("model", metavar="MODEL", type=Path, help="such as results/models/best")
+    translate.add_argument(
+        "models",
+        metavar="MODEL",
+        nargs="+",
+        type=Path,
+        help="such as results/models/best; several make an ensemble",
+    )
     translate.add_argument("--from", dest="source", required=True, metavar="LANGUAGE")
     translate.add_argument("--to", dest="target", required=True, metavar="LANGUAGE")
     translate.add_argument("--beam", type=int, help="1 is greedy and fastest (default: 5)")
@@ -99,25 +69,51 @@ def _parser() -> argparse.ArgumentParser:
         "--temperature", type=float, help="sample at this temperature instead of searching"
     )
     translate.add_argument("--seed", type=int, default=1, help="for sampling")
-    translate.set_defaults(command=_translate)
+    translate.add_argument(
+        "--n-best", type=int, metavar="N", help="print up to N rows of line number, score and text"
+    )
 
     score = commands.add_parser("score", help="score a translation with the table's metrics")
     score.add_argument("hypotheses", metavar="HYPOTHESES", type=Path)
-    score.add_argument("reference", metavar="REFERENCE", type=Path)
+    score.add_argument("references", metavar="REFERENCE", nargs="+", type=Path)
     score.add_argument(
-        "--language",
-        help="whose Moses rules bleu_tokenized uses (default: the reference's ending, as in test.de)",
+        "--language", help="chooses the tokenisers (default: the reference's ending, as in test.de)"
+    )
+    score.add_argument(
+        "--beer", type=Path, metavar="PROGRAM", help="also score with the official BEER program"
     )
     score.add_argument("--json", action="store_true", help="print one JSON object")
-    score.set_defaults(command=_score)
+
+    export = commands.add_parser("export", help="write a model in a format for serving")
+    export.add_argument("model", metavar="MODEL", type=Path)
+    export.add_argument("--format", choices=["ctranslate2"], default="ctranslate2")
+    export.add_argument("--int8", action="store_true", help="a quarter of the size")
+    export.add_argument(
+        "--to",
+        dest="targets",
+        action="append",
+        default=[],
+        metavar="LANGUAGE",
+        help="only into this language; can be repeated",
+    )
+    export.add_argument(
+        "--output", type=Path, metavar="FOLDER", help="default: such as best-ctranslate2, here"
+    )
+
+    schema = commands.add_parser("schema", help="print the JSON Schema of recipes, for editors")
+    schema.add_argument("--markdown", action="store_true", help="print the reference of all keys instead")
     return parser
 
 
 def main(arguments: list[str] | None = None) -> int:
-    options = _parser().parse_args(arguments)
+    words = sys.argv[1:] if arguments is None else arguments
+    # argparse would take an option in the recipe's place for its own.
+    if words[:1] == ["run"] and words[1:2] and words[1].startswith("-") and words[1] not in ("-h", "--help"):
+        words = ["run", "recipe.yaml", *words[1:]]
+    options = _parser().parse_args(words)
     logging.basicConfig(format="kinmt: %(message)s")
     try:
-        options.command(options)
+        import_module(f"kinmt.commands.{options.command}").main(options)
     except BrokenPipeError:
         # The reader has seen enough, as with `| head`. This stops a second error at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

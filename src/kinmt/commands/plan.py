@@ -1,0 +1,102 @@
+"""`kinmt plan`"""
+
+from argparse import Namespace
+from typing import Any
+
+from rich.console import Console
+from rich.table import Table
+
+from kinmt.commands.run import find_recipe
+from kinmt.errors import KinmtError
+from kinmt.recipe.jobs import Job, Source
+from kinmt.recipe.plan import Plan
+from kinmt.recipe.report import stage_graph
+
+
+def plan_of(options: Namespace) -> Plan:
+    overrides: dict[str, Any] = {}
+    for setting in options.config:
+        key, _, value = setting.partition("=")
+        try:
+            overrides[key] = float(value) if key == "budget" else value
+        except ValueError:
+            raise KinmtError(f"--config {setting}: expected a number, as in budget=0.1.") from None
+    return Plan(find_recipe(options.recipe), overrides)
+
+
+def size_in_words(size: float) -> str:
+    return f"{size / 1e9:.1f} GB" if size >= 1e9 else f"{size / 1e6:.1f} MB"
+
+
+def time_in_words(seconds: float | None) -> str:
+    if seconds is None:
+        return "unknown"
+    return (
+        f"{seconds:.0f} s"
+        if seconds < 100
+        else f"{seconds / 60:.0f} min"
+        if seconds < 6000
+        else f"{seconds / 3600:.1f} h"
+    )
+
+
+def finished_jobs(plan: Plan) -> set[str]:
+    """Those whose output is there, and no older than any file that it comes from."""
+    verdicts: dict[str, bool] = {}
+
+    def is_finished(job: Job) -> bool:
+        if job.path not in verdicts:
+            output = plan.results / job.path
+            made_from = [parent for parent in job.inputs if isinstance(parent, Job)]
+            files = [file for parent in job.inputs if isinstance(parent, Source) for file in parent.files()]
+            # A published name does not say which settings made it, so its age must.
+            files += [plan.results / parent.path for parent in made_from if job.published]
+            verdicts[job.path] = (
+                output.exists()
+                and all(map(is_finished, made_from))
+                and all(file.stat().st_mtime <= output.stat().st_mtime for file in files)
+            )
+        return verdicts[job.path]
+
+    return {path for path, job in plan.jobs.items() if is_finished(job)}
+
+
+def main(options: Namespace) -> None:
+    plan = plan_of(options)
+    from kinmt.commands.estimate import Estimator  # After the recipe is checked, since it loads torch.
+
+    estimator, finished, console = (
+        Estimator(plan),
+        finished_jobs(plan),
+        Console(markup=False, highlight=False),
+    )
+    text = Table("Text", "Lines", box=None, pad_edge=False)
+    for job in sorted(plan.jobs.values(), key=lambda job: job.label):
+        if job.rule in ("read", "read_pairs", "generate"):
+            size = estimator.size(job)
+            text.add_row(job.label.split()[1], f"{size.lines:,}" if size else "not downloaded yet")
+    console.print(text, "")
+
+    costs = {path: estimator.cost(job) for path, job in plan.jobs.items() if path not in finished}
+    stages = Table("Stage", "From", "Does", "Time", box=None, pad_edge=False)
+    for stage in stage_graph(plan.variants):
+        cost = costs.get(stage["model"].path)
+        stages.add_row(
+            stage["name"],
+            ", ".join(stage["parents"]),
+            stage["does"],
+            time_in_words(cost.seconds) if cost else "done",
+        )
+    console.print(stages, "")
+
+    console.print(f"{len(finished)} of {len(plan.jobs)} jobs are done.")
+    if costs:
+        known = time_in_words(sum(cost.seconds or 0 for cost in costs.values()))
+        unknown = sum(cost.seconds is None for cost in costs.values())
+        memory = size_in_words(1e6 * max(1000, *(cost.megabytes for cost in costs.values())))
+        disk = size_in_words(sum(cost.disk_bytes for cost in costs.values()))
+        console.print(
+            f"The rest needs about {known} on this machine, {memory} of memory for a job, and {disk} of disk."
+        )
+        if unknown:
+            console.print(f"That leaves out {unknown} jobs that wait for a download or stop by patience.")

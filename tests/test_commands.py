@@ -1,0 +1,133 @@
+"""init, plan, clean and schema, called as the command line calls them."""
+
+import io
+import re
+
+import jsonschema
+import pytest
+from helpers import ROOT, generated, tiny_recipe, toy_lines
+
+from kinmt.cli import main
+from kinmt.recipe.load import load_recipes, read_yaml
+from kinmt.recipe.reference import json_schema, markdown
+from kinmt.training import pace
+
+
+@pytest.fixture
+def kinmt(project, monkeypatch, capsys):
+    monkeypatch.chdir(project.folder)
+    monkeypatch.setattr(pace, "_SECONDS", 0.01)
+
+    def call(*words, status=0):
+        code, output = main(list(words)), capsys.readouterr()
+        assert code == status, output.err
+        return output.out + output.err
+
+    return call
+
+
+def write_text(project, name, lines, seed=0):
+    project.write(f"my: text/{name}", "\n".join(toy_lines(name.rpartition(".")[2], lines, seed)))
+
+
+def initialised(project, kinmt, *options):
+    said = kinmt("init", "my: text", "--hours", "0.02", *options)
+    return said, load_recipes(project.recipe_file)["main"]
+
+
+def runs_to_a_table(project):
+    project.build(project.recipe_file.read_text(), budget=0.01, data="my: text")
+    return {(row["source"], row["target"]) for row in project.table()}
+
+
+def test_init_with_parallel_text_holds_out_dev_and_test_sets(project, kinmt):
+    pairs = zip(toy_lines("en", 200), toy_lines("qab", 200), strict=True)
+    project.write("my: text/bible.en-qab.tsv", "".join(f"{a}\t{b}\n" for a, b in pairs))
+    project.write("my: text/notes.md", "")
+    said, recipe = initialised(project, kinmt)
+    assert re.search(r"parallel text +en-qab +200 lines", said) and "Not understood: notes.md" in said
+    assert recipe.dev["en-qab"].sample.lines == recipe.test["en-qab"].sample.lines == 10
+    assert list(recipe.stages) == ["parallel"] and recipe.stages["parallel"].stop.minutes <= 1.2
+    assert runs_to_a_table(project) == {("en", "qab"), ("qab", "en")}
+    assert "exists already" in kinmt("init", "my: text", status=1)
+
+
+def test_init_back_translates_monolingual_text_towards_its_real_side(project, kinmt):
+    for name, lines, seed in (("train", 200, 0), ("dev", 5, 1), ("mono", 50, 2)):
+        for language in ("en", "qab"):
+            write_text(project, f"{name}.{language}", lines, seed)
+    _, recipe = initialised(project, kinmt)
+    assert recipe.dev["en-qab"].files and recipe.test["en-qab"].sample
+    assert [(task.corpus, task.into) for task in recipe.stages["back-translated"].train[1:]] == [
+        ("en-into-qab", "en"),
+        ("qab-into-en", "qab"),
+    ]
+
+
+def test_init_finds_the_kin_and_selects_by_round_trip(project, kinmt):
+    for kin in ("qaa", "qab"):
+        for language in ("en", kin):
+            write_text(project, f"train.en-{kin}.{language}", 300)
+    write_text(project, "mono.qac", 300, seed=1)
+    said, recipe = initialised(project, kinmt)
+    assert "rewriting the qab side of qab-en as qac" in said and "does not use train.en-qaa" in said
+    assert all(stage.validate.round_trip for stage in recipe.stages.values())
+    assert runs_to_a_table(project) == {("qab", "en")}
+
+
+def test_init_says_what_is_missing(project, kinmt):
+    write_text(project, "mono.qac", 50)
+    assert "has no parallel text" in kinmt("init", "my: text", status=1)
+    write_text(project, "train.en", 50)
+    write_text(project, "train.qab", 49)
+    assert "has 50 lines but" in kinmt("init", "my: text", status=1)
+    assert not project.recipe_file.exists()
+
+
+def test_plan_shows_what_is_done_and_what_the_rest_costs(project, kinmt):
+    recipe = tiny_recipe()
+    project.build(recipe, "train base")
+    recipe["stages"]["more"] = recipe["stages"]["base"] | {"from": "base", "stop": {"minutes": 30}}
+    project.save(recipe)
+    said = kinmt("plan")
+    assert re.search(r"base +mt +done\s+more +base +mt +30 min", said) and "needs about 30 min" in said
+
+
+def test_plan_checks_the_files(project, kinmt):
+    project.write("a.en", "one\ntwo\n")
+    project.write("a.de", b"eins\n\xff\n")
+    project.save(tiny_recipe() | {"corpora": {"pairs": {"files": {"en": "a.en", "de": "a.de"}}}})
+    assert "a.de, line 2: not UTF-8" in kinmt("plan", status=1)
+
+
+def test_clean_asks_and_then_removes_only_what_the_recipe_no_longer_needs(project, kinmt, monkeypatch):
+    old, new = (
+        tiny_recipe(stop={"updates": updates}) | {"test": {"t": generated("en", "qab", lines=3)}}
+        for updates in (2, 3)
+    )
+    outdated = project.build(old, "train base")
+    project.build(new, "report.html")
+    monkeypatch.setattr("sys.stdin", io.StringIO(""))
+    assert outdated.name in kinmt("clean") and outdated.exists()
+    monkeypatch.setattr("sys.stdin", io.StringIO("y\n"))
+    kinmt("clean")
+    assert not outdated.exists() and len(list(project.results.glob("work/state/train/*"))) == 1
+    assert all(path.exists() for path in project.results.rglob("*"))
+    assert "nothing to remove" in kinmt("clean") and re.match(
+        r"(\d+) of \1 jobs", kinmt("plan").splitlines()[-1]
+    )
+
+
+def test_the_json_schema_takes_our_recipes_and_refuses_a_wrong_key():
+    validator = jsonschema.Draft202012Validator(json_schema())
+    for path in (
+        ROOT / "config.yaml",
+        *ROOT.glob("resources/recipes/*.yaml"),
+        *ROOT.glob("benchmarks/*.yaml"),
+    ):
+        validator.validate(read_yaml(path))
+    assert not validator.is_valid(tiny_recipe(stop={"update": 1}))
+
+
+def test_the_reference_page_is_up_to_date():
+    assert (ROOT / "docs" / "reference.md").read_text() == markdown() + "\n"
