@@ -95,6 +95,7 @@ def test_subwords_survive_a_round_trip_through_disk(tmp_path, seed):
     for line in lines:
         ids = loaded.encode(line)
         assert ids == bpe.encode(line)
+        assert loaded.encode_lines(["", line, line]).to_lists() == [[], ids, ids]
         assert min(ids) >= RESERVED
         assert loaded.vocabulary.decode(ids) == line
 

@@ -4,6 +4,7 @@ import re
 import sys
 from pathlib import Path
 
+import kinmt
 from kinmt.errors import KinmtError
 from kinmt.recipe import needs
 from kinmt.recipe.plan import Plan
@@ -27,12 +28,8 @@ session = Session(plan)
 CORES = workflow.resource_settings.cores
 IN_CONDA = "conda" in map(str, workflow.deployment_settings.deployment_method)
 # A conda environment has the libraries, and takes kinmt itself from where this run has it.
-PYTHON = (
-    ["python", str(Path(workflow.basedir) / "envs" / "job.py")]
-    if IN_CONDA
-    else [sys.executable, "-P", "-m", "kinmt.job"]
-)
-PACKAGE = [str(Path(sys.modules["kinmt"].__file__).parent)] if IN_CONDA else []
+BORROWING = ["python", Path(workflow.basedir, "envs", "borrow.py"), Path(kinmt.__file__).parent]
+PYTHON = list(map(str, BORROWING)) if IN_CONDA else sys.executable
 
 
 def outputs_of(rule_name):

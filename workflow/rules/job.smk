@@ -1,4 +1,5 @@
 # What all rules share. Each of them adds its own outputs.
+# Any change to the command makes Snakemake run every job of every results folder again.
 
 
 rule job:
@@ -19,11 +20,11 @@ rule job:
         # Snakemake reruns nothing for a change in a parameter that takes `output` or `threads`.
         label=lambda wildcards, output: plan.jobs[wildcards.path].label,
         description=lambda wildcards, output: plan.notes(wildcards.path).description,
-        python=lambda wildcards, output: PYTHON + PACKAGE,
-        allotment=lambda wildcards, threads, resources: str(
+        python=lambda wildcards, output: PYTHON,
+        threads=lambda wildcards, threads, resources: str(
             Allotment.of(threads, resources, CORES, workflow.remote_exec)
         ),
     message:
         "{params.label}"
     shell:
-        "{params.python:q} {params.description:q} {params.allotment} {log:q}"
+        "{params.python:q} -P -m kinmt.job {params.description:q} {params.threads} {log:q}"

@@ -11,6 +11,7 @@ use rule job as tokenize with:
 use rule job as learn_subwords with:
     output:
         outputs_of("learn_subwords"),
+    threads: 4
 
 
 # Add units to an existing model's vocabulary.

@@ -46,8 +46,8 @@ class Rows:
 
     def shard(self, shard: Shard, block: int = 1) -> Iterator[Row]:
         with self.path.open("rb") as stream:
-            for line in islice(stream, *shard.bounds(self.lines, block)):
-                yield line[:-1].decode().split("\t")
+            for lines in in_blocks(islice(stream, *shard.bounds(self.lines, block)), _BLOCK_LINES):
+                yield from map(str.split, b"".join(lines)[:-1].decode().split("\n"), repeat("\t"))
 
     def side(self, language: str) -> Iterator[str]:
         return map(itemgetter(self.languages.index(language)), self)

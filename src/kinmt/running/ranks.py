@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
+import kinmt
 from kinmt.errors import KinmtError, Paused
 from kinmt.files import read_json, write_json
 from kinmt.running.allotment import Allotment
@@ -46,10 +47,11 @@ def call_in_ranks(
         command += ["--master-addr=127.0.0.1", f"--master-port={_free_port()}"]
     # A node's cores are asked for once, and shared by its processes.
     threads = str(max(1, allotment.threads // allotment.processes))
-    environment = os.environ | {"OMP_NUM_THREADS": threads, "MKL_NUM_THREADS": threads, "PYTHONSAFEPATH": "1"}
+    environment = os.environ | {"OMP_NUM_THREADS": threads, "MKL_NUM_THREADS": threads}
+    python = getattr(kinmt, "python", [sys.executable])  # envs/borrow.py sets it.
     with (state / _OUTPUT_FILE).open("w") as errors:
         done = subprocess.run(
-            [*command, "-m", "kinmt.running.ranks", str(state)],
+            [*command, "--no-python", *python, "-P", "-m", "kinmt.running.ranks", str(state)],
             env=environment,
             stdout=sys.stderr.fileno(),
             stderr=errors,

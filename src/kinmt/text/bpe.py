@@ -49,10 +49,7 @@ class Bpe(Segmenter):
     def further_merges(self, words: Counter[str], size: int) -> list[Merge]:
         """At most `size` merges of the units that these words now have."""
         spelt = Counter(
-            {
-                "".join([chr(_FIRST_STAND_IN + i) for i in self._word_ids(word)]): n
-                for word, n in words.items()
-            }
+            {"".join([chr(_FIRST_STAND_IN + i) for i in self._split(word)]): n for word, n in words.items()}
         )
 
         def unit(stand_ins: str) -> str:
@@ -69,7 +66,7 @@ class Bpe(Segmenter):
         """The third column of the codes says how often each merge applies to `words`."""
         uses: Counter[str] = Counter()
         for word, count in words.items():
-            for index in self._word_ids(word):
+            for index in self._split(word):
                 uses[self.vocabulary.units[index]] += count
         lines = []
         for left, right in reversed(self.merges):

@@ -1,7 +1,6 @@
 """Encoded corpora on disk: for each language its ids, its sentence lengths and its unit counts."""
 
 from collections.abc import Iterable
-from itertools import repeat
 from pathlib import Path
 
 import numpy as np
@@ -22,8 +21,10 @@ def encode(out: Path, tokenized: Path, subwords: Path) -> None:
     rows = Rows(tokenized)
     for language in rows.languages:
         for as_source in {False, language in cased}:
-            blocks = in_blocks(map(segmenter.encode, rows.side(language), repeat(as_source)), 10_000)
-            write_side(out, language, map(Sentences.from_lists, blocks), len(segmenter.vocabulary), as_source)
+            blocks = (
+                segmenter.encode_lines(lines, as_source) for lines in in_blocks(rows.side(language), 1000)
+            )
+            write_side(out, language, blocks, len(segmenter.vocabulary), as_source)
 
 
 def write_side(
