@@ -72,7 +72,7 @@ def batch_loss(
     labels = target[:, 1:].T.flatten()[real]
 
     scored = model.units_of(batch.languages[1])
-    present = np.append((whole or batch).source, (whole or batch).target)
+    present = np.append((whole or batch).source, (whole or batch).target).astype(np.int64)
     scored[on_device(present[present >= RESERVED])] = True
     scored[labels] = True
     units = scored.nonzero()[:, 0]

@@ -58,6 +58,10 @@ class Validator:
         )
         rows = rows[np.linspace(0, len(rows) - 1, min(lines, len(rows))).astype(int)]
         self._true_copy_rate = 0 if self._round_trip else copy_rate(sources.take(rows), targets.take(rows))
+        # Perplexity is over the units of the whole set, so that batches and ranks do not change it.
+        self._units = Batch(
+            dev.direction, np.unique(sources.take(rows).tokens), np.unique(targets.take(rows).tokens)
+        )
         rows = rows[ranks.own_rows()]
         self._sources, self._targets = sources.take(rows), targets.take(rows)
         if dev.tokenized:
@@ -105,7 +109,9 @@ class Validator:
             cut_batches(*sides, _PERPLEXITY_BATCH_TOKENS, np.random.default_rng(0)) if len(sides[0]) else ()
         ):
             source, target = (side.take(rows).padded() for side in sides)
-            _, cross_entropy, tokens = batch_loss(model, Batch(self._direction, source, target))
+            _, cross_entropy, tokens = batch_loss(
+                model, Batch(self._direction, source, target), whole=self._units
+            )
             counts += (float(cross_entropy) * tokens, tokens)
         return ranks.total(counts)
 
