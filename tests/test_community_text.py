@@ -37,11 +37,13 @@ def paired(project, name, content):
         ("a.tsv", TSV),
         ("a.tsv", "\ufeff" + TSV.replace("\n", "\r\n\r\n").rstrip()),
         ("a.tsv", "de\thsb\n" + "".join(f"{de}\t{hsb}\n" for de, hsb in PAIRS)),
+        ("a.tsv", 'id\tDE\thsb\t\n1\tGuten Tag\tDobry dźeń\t\n2\t"""Ja"" & <nein>"\tHaj a ně\t\n'),
+        ("a.tsv", '"Dobry dźeń"\t"Guten Tag"\n"Haj a ně"\t"""Ja"" & <nein>"\n'),
         ("a.tmx", TMX.format("UTF-8")),
         ("a.TMX", TMX.format("UTF-16").encode("utf-16")),
         ("a.tmx.gz", gzip.compress(TMX.format("UTF-8").encode())),
     ],
-    ids=["plain", "windows", "header", "tmx", "utf-16", "gzip"],
+    ids=["plain", "windows", "header", "spreadsheet", "all quoted", "tmx", "utf-16", "gzip"],
 )
 def test_one_file_gives_both_sides(project, name, content):
     assert paired(project, name, content) == PAIRS

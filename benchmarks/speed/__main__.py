@@ -5,13 +5,14 @@ from pathlib import Path
 
 import torch
 
-from benchmarks.speed import shards, training, translation, workflow
+from benchmarks.speed import scale, shards, training, translation, workflow
 from benchmarks.speed.bench import ROOT, Bench
 
 PARTS = {
     "training": training.speed,
     "translation": translation.speed,
     "shards": shards.speed,
+    "scale": scale.growth,
     "overhead": workflow.overhead,
     "learning": training.learning,
     "example": workflow.example,

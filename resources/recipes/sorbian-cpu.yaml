@@ -81,4 +81,5 @@ stages:
       - {objective: mt, corpus: de-back, into: de, weight: 0.3}
       - {<<: *writing, weight: 0.4}
       - {objective: mt, corpus: dsb-back-again, into: dsb, weight: 0.8}
+    subword_dropout: 0.08
     stop: {updates: 12000}

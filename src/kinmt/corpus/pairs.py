@@ -1,8 +1,10 @@
 """Both sides of a corpus in one file: tab-separated, or TMX."""
 
 import logging
+import re
 import unicodedata
 from collections.abc import Iterator, Sequence
+from itertools import chain, islice
 from pathlib import Path
 from xml.etree.ElementTree import Element, ParseError, iterparse
 
@@ -11,6 +13,8 @@ from kinmt.errors import KinmtError
 
 log = logging.getLogger(__name__)
 
+_QUOTED = re.compile(r'"(?:[^"]|"")*+"')
+_ROWS_THAT_SHOW_QUOTING = 50
 _XML_LANGUAGE = "{http://www.w3.org/XML/1998/namespace}lang"
 # These hold the markup of the original document, not its words.
 _NATIVE_CODES = {"bpt", "ept", "it", "ph", "ut"}
@@ -22,21 +26,28 @@ def read_pairs(path: Path, member: str | None, languages: Sequence[str]) -> Iter
 
 
 def _read_tsv(path: Path, member: str | None, languages: Sequence[str]) -> Iterator[Sequence[str]]:
-    columns, started = [0, 1], False
-    for number, line in enumerate(read_lines(path, member), 1):
-        if not line.strip():
-            continue
-        cells = line.split("\t")
-        if len(cells) != 2:
+    """A header that names both languages says which columns they are. Without one there are just the two."""
+    rows = (
+        (number, line.split("\t")) for number, line in enumerate(read_lines(path, member), 1) if line.strip()
+    )
+    first = list(islice(rows, _ROWS_THAT_SHOW_QUOTING))
+    all_quoted = len(first) > 1 and all(_QUOTED.fullmatch(cell) for _, cells in first for cell in cells)
+    header = [cell.strip('" ').lower() for cell in first[0][1]] if first else []
+    has_header = all(language.lower() in header for language in languages)
+    columns = [header.index(language.lower()) for language in languages] if has_header else [0, 1]
+    width = len(header) if has_header else 2
+    for number, cells in chain(first[has_header:], rows):
+        if len(cells) <= max(columns) or any(map(str.strip, cells[width:])):
             raise KinmtError(
-                f"{name_of(path, member)}, line {number}: {len(cells)} columns. "
-                f"Write {languages[0]}, one tab, and {languages[1]} on each line."
+                f"{name_of(path, member)}, line {number}: {len(cells)} columns. Write {languages[0]}, a tab "
+                f"and {languages[1]} on each line, or name the columns by these codes in a first line."
             )
-        if not started and sorted(cells) == sorted(languages):
-            columns = [cells.index(language) for language in languages]
-        else:
-            yield [cells[column] for column in columns]
-        started = True
+        yield [_unquoted(cells[column], all_quoted) for column in columns]
+
+
+def _unquoted(cell: str, always: bool) -> str:
+    """A spreadsheet quotes a cell that holds quotation marks, and doubles those. Other quotes are text."""
+    return cell[1:-1].replace('""', '"') if (always or '""' in cell) and _QUOTED.fullmatch(cell) else cell
 
 
 def _read_tmx(path: Path, member: str | None, languages: Sequence[str]) -> Iterator[Sequence[str]]:

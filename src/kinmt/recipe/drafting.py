@@ -155,9 +155,9 @@ def from_kin(found: list[Found], new: str, kin: str, hub: str) -> Draft:
     )
     draft.subword_corpora = [*writing, text]
 
-    validate = {}
+    shared: Entry = {"subword_dropout": 0.08}
     if not list(draft.add_text("dev", new, hub)):
-        validate = {"validate": {"round_trip": {"corpus": text, "via": hub}, "lines": 300}}
+        shared["validate"] = {"round_trip": {"corpus": text, "via": hub}}
     if not list(draft.add_text("test", new, hub)):
         comment = f"There is no {new}-{hub} test set. This one only shows how well the model reads {kin}."
         draft.add_held_out(pairs[0], kin, hub, sections=("test",))
@@ -173,8 +173,8 @@ def from_kin(found: list[Found], new: str, kin: str, hub: str) -> Draft:
     draft.add_stage(
         "rewritten",
         0.6,
-        first | validate,
-        f"With no {new}-{hub} dev set, weights are chosen by round trip." * bool(validate),
+        first | shared,
+        f"With no {new}-{hub} dev set, weights are chosen by round trip." * ("validate" in shared),
     )
-    draft.add_stage("back-translated", 0.4, second | validate, f"Real {new} becomes a target.")
+    draft.add_stage("back-translated", 0.4, second | shared, f"Real {new} becomes a target.")
     return draft
