@@ -29,6 +29,7 @@ _FEWEST_PAIRS = 20
 _WIDTHS = (128, 192, 256, 384, 512)
 # For each parameter, the units that a model must see, and that its text must have, to be worth its width.
 _SEEN_PER_PARAMETER, _TEXT_PER_PARAMETER = 5, 0.7
+_UNITS_PER_WIDTH = 32
 _MOST_EPOCHS = 60
 _BACK_TRANSLATION_SHARE = 0.07
 _LEAST_TRAINING_SHARE = 0.3
@@ -43,14 +44,15 @@ def main(options: Namespace) -> None:
         raise KinmtError(f"{options.output} exists already. Move it, or name another file with --output.")
     found, others = find_corpora(options.folder)
     for corpus in found:
-        names = ", ".join(path.name for path in corpus.paths)
-        print(f"{_ROLES[corpus.role]:17}{'-'.join(corpus.languages):9}{corpus.size[0]:>11,} lines  {names}")
+        print(
+            f"{_ROLES[corpus.role]:17}{'-'.join(corpus.languages):9}{corpus.size[0]:>11,} lines  {corpus.name}"
+        )
     if others:
         print(f"Not understood: {', '.join(path.name for path in others)}")
     draft = _choose_method([corpus for corpus in found if corpus.size[0]], options)
     print(f"\nMethod: {draft.method}.")
     if unused := [corpus for corpus in found if corpus not in draft.used]:
-        print(f"It does not use {', '.join(path.name for corpus in unused for path in corpus.paths)}.")
+        print(f"It does not use {', '.join(corpus.name for corpus in unused)}.")
 
     settings, seconds = _size(draft, options.folder, 3600 * options.hours)
     options.output.write_text("".join(_lines(draft, settings)), encoding="utf-8")
@@ -106,7 +108,7 @@ def _size(draft: Draft, folder: Path, seconds: float) -> tuple[dict[str, Any], f
     pairs = [corpus for corpus in draft.used if corpus.role == "train"]
     text_units = 2 * sum(corpus.size[1] for corpus in pairs) / CHARACTERS_PER_UNIT
     languages = len({language for corpus in pairs for language in corpus.languages})
-    vocabulary = int(
+    most_units = int(
         max(300, round(min(1.2 * languages * math.sqrt(text_units / (languages - 1)), 32_000), -2))
     )
     batch_tokens = 8_000 if on_gpu else 1_200
@@ -114,9 +116,13 @@ def _size(draft: Draft, folder: Path, seconds: float) -> tuple[dict[str, Any], f
     def shape(width: int) -> Any:
         return ModelSettings(width=width).shape(int(text_units), on_gpu)
 
-    pace = measure_pace(shape(_WIDTHS[1]), vocabulary, TrainingSettings(dropout=0), batch_tokens)
-    work = seconds * pace.training * parameters(shape(_WIDTHS[1]), vocabulary)
-    counts = {width: parameters(shape(width), vocabulary) for width in _WIDTHS}
+    # With more units than this, a narrow model spends most of its time on its output layer.
+    vocabularies = {width: min(most_units, _UNITS_PER_WIDTH * width * (languages - 1)) for width in _WIDTHS}
+    counts = {width: parameters(shape(width), vocabularies[width]) for width in _WIDTHS}
+    pace = measure_pace(
+        shape(_WIDTHS[1]), vocabularies[_WIDTHS[1]], TrainingSettings(dropout=0), batch_tokens
+    )
+    work = seconds * pace.training * counts[_WIDTHS[1]]
     width = max(
         (
             w
@@ -141,7 +147,7 @@ def _size(draft: Draft, folder: Path, seconds: float) -> tuple[dict[str, Any], f
         )
         lines = _BACK_TRANSLATION_SHARE * seconds * pace.translating * speed_up / line_units / len(translated)
         translate["lines"] = int(max(100, round(lines, -2)))
-    subwords: dict[str, Any] = {"size": vocabulary} | (
+    subwords: dict[str, Any] = {"size": vocabularies[width]} | (
         {"corpora": draft.subword_corpora} if draft.subword_corpora else {}
     )
     settings = {

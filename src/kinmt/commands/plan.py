@@ -68,7 +68,7 @@ def main(options: Namespace) -> None:
     estimator, finished, console = (
         Estimator(plan),
         finished_jobs(plan),
-        Console(markup=False, highlight=False),
+        Console(markup=False, highlight=False, soft_wrap=True),
     )
     text = Table("Text", "Lines", box=None, pad_edge=False)
     for job in sorted(plan.jobs.values(), key=lambda job: job.label):

@@ -58,6 +58,10 @@ class Found:
     paths: tuple[Path, ...]
 
     @property
+    def name(self) -> str:
+        return self.paths[0].name if len(self.paths) == 1 else f"{self.stem}.*"
+
+    @property
     def role(self) -> str:
         """`train`, `dev`, `test`, `words`, or `text` if it has one language."""
         named = next(

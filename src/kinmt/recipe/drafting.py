@@ -140,7 +140,7 @@ def from_kin(found: list[Found], new: str, kin: str, hub: str) -> Draft:
             {"corpus": corpus, "from": kin, "into": new, **listed},
             f"-{index + 1}" * bool(index),
         )
-        comment = f"{kin} written as {new}, by rules learned from {' and '.join(sources)}."
+        comment = f"{kin} written as {new}, by rules learned from {', '.join(sources)}."
         writing.append(draft.add("corpora", f"near-{new}{suffix}", {"rewrite": rewrite}, comment))
         comment = "The same, with each word drawn from its likely forms, so that real text is no surprise."
         reading.append(
@@ -172,9 +172,9 @@ def from_kin(found: list[Found], new: str, kin: str, hub: str) -> Draft:
     }
     draft.add_stage(
         "rewritten",
-        0.6,
+        0.75,
         first | shared,
         f"With no {new}-{hub} dev set, weights are chosen by round trip." * ("validate" in shared),
     )
-    draft.add_stage("back-translated", 0.4, second | shared, f"Real {new} becomes a target.")
+    draft.add_stage("back-translated", 0.25, second | shared, f"Real {new} becomes a target.")
     return draft
