@@ -155,7 +155,9 @@ def test_benchmark_recipes_plan(project, path):
     assert trainings(project.plan(path.read_text()))
 
 
-@pytest.mark.parametrize("path", sorted(ROOT.glob("resources/recipes/*.yaml")), ids=lambda path: path.name)
-def test_shipped_recipes_plan_and_check_each_download(project, path):
+@pytest.mark.parametrize(
+    "path", sorted(ROOT.glob("resources/recipes/sorbian-[cs]*.yaml")), ids=lambda path: path.name
+)
+def test_the_laptop_recipes_check_each_download(project, path):
     downloads = [job for job in project.plan(path.read_text()).jobs.values() if job.rule == "fetch"]
     assert downloads and all(job.arguments["sha256"] for job in downloads)

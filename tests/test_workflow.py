@@ -12,6 +12,7 @@ import pytest
 from helpers import ROOT, Project, toy_lines
 
 from kinmt.files import read_table
+from kinmt.recipe.load import read_yaml
 
 AWKWARD_NAME = "my $(touch ran) 'text'; x.en"
 RECIPE = f"""\
@@ -152,3 +153,9 @@ def test_a_terminal_shows_a_live_bar_with_the_dev_score(tmp_path):
     assert process.returncode == 0
     assert re.search(r"train base.*━.*\d+%, 0:00:0\d left.*dev BLEU", shown.decode())
     assert "[train base] finished after" in shown.decode()
+
+
+def test_the_conda_environment_has_the_pinned_versions():
+    pinned = set((ROOT / "envs" / "requirements.txt").read_text().splitlines())
+    in_conda = read_yaml(ROOT / "envs" / "kinmt.yaml")["dependencies"][-1]["pip"]
+    assert "torch" in "".join(in_conda) and set(in_conda) <= pinned

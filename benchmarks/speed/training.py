@@ -31,7 +31,7 @@ _MEASURED_SECONDS = {"small": 20, "base": 60}
 _WARM_UP_UPDATES = {"small": 10, "base": 1}
 _UPDATE = re.compile(r"@ ([\d,]+)")
 _PEER_MINUTES = 20
-_SHARES_OF_THE_PEERS_TIME = (1 / 10, 1 / 6, 1 / 4, 1 / 3, 1 / 2, 1)
+_SHARES_OF_THE_PEERS_TIME = (1 / 10,) * NATIVE_BF16 + (1 / 6, 1 / 4, 1 / 3, 1 / 2, 1)
 
 
 class Pace(NamedTuple):

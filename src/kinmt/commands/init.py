@@ -44,9 +44,8 @@ def main(options: Namespace) -> None:
         raise KinmtError(f"{options.output} exists already. Move it, or name another file with --output.")
     found, others = find_corpora(options.folder)
     for corpus in found:
-        print(
-            f"{_ROLES[corpus.role]:17}{'-'.join(corpus.languages):9}{corpus.size[0]:>11,} lines  {corpus.name}"
-        )
+        kind = f"{_ROLES[corpus.role]:17}{'-'.join(corpus.languages):9}"
+        print(f"{kind}{corpus.size[0]:>11,} lines  {corpus.name}")
     if others:
         print(f"Not understood: {', '.join(path.name for path in others)}")
     draft = _choose_method([corpus for corpus in found if corpus.size[0]], options)

@@ -72,9 +72,9 @@ def batch_loss(
     labels = target[:, 1:].T.flatten()[real]
 
     scored = model.units_of(batch.languages[1])
-    present = np.append((whole or batch).source, (whole or batch).target).astype(np.int64)
-    scored[on_device(present[present >= RESERVED])] = True
-    scored[labels] = True
+    whole = whole or batch
+    present = np.append(whole.source[whole.source >= RESERVED], whole.target[whole.target != PAD])
+    scored[on_device(present.astype(np.int64))] = True
     units = scored.nonzero()[:, 0]
     filler = -len(units) % _UNIT_MULTIPLE
     weight, bias = F.embedding(units, model.output_table), model.output_bias[units]
