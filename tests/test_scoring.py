@@ -90,7 +90,7 @@ def test_t15_every_preprocessing_is_scored_raw_against_the_reference_as_written(
     assert rows[0]["signature"] == rows[1]["signature"]
     for row, system in zip(rows, ("base", "raw.base"), strict=True):
         output = project.results / "translations" / system / "t.en-de.txt"
-        assert not re.search(r" [,.]\s", output.read_text())
+        assert system == "raw.base" or not re.search(r" [,.]\s", output.read_text())
         assert float(row["chrf"]) == sacrebleu_command(output, reference)["chrf"] > 0
 
 

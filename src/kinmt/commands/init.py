@@ -110,7 +110,6 @@ def _size(draft: Draft, folder: Path, seconds: float) -> tuple[dict[str, Any], f
     most_units = int(
         max(300, round(min(1.2 * languages * math.sqrt(text_units / (languages - 1)), 32_000), -2))
     )
-    batch_tokens = 8_000 if on_gpu else 1_200
 
     def shape(width: int) -> Any:
         return ModelSettings(width=width).shape(int(text_units), on_gpu)
@@ -118,9 +117,7 @@ def _size(draft: Draft, folder: Path, seconds: float) -> tuple[dict[str, Any], f
     # With more units than this, a narrow model spends most of its time on its output layer.
     vocabularies = {width: min(most_units, _UNITS_PER_WIDTH * width * (languages - 1)) for width in _WIDTHS}
     counts = {width: parameters(shape(width), vocabularies[width]) for width in _WIDTHS}
-    pace = measure_pace(
-        shape(_WIDTHS[1]), vocabularies[_WIDTHS[1]], TrainingSettings(dropout=0), batch_tokens
-    )
+    pace = measure_pace(shape(_WIDTHS[1]), vocabularies[_WIDTHS[1]], TrainingSettings(dropout=0), 16_000)
     work = seconds * pace.training * counts[_WIDTHS[1]]
     width = max(
         (
@@ -134,6 +131,11 @@ def _size(draft: Draft, folder: Path, seconds: float) -> tuple[dict[str, Any], f
     epochs = seconds * pace.training * speed_up / text_units
     dropout = 0.0 if epochs < 6 else 0.1 if epochs < 25 else 0.2
     seconds_of_training = seconds * min(1, _MOST_EPOCHS / epochs)
+
+    # Small batches start fast, but their noise holds a longer run back.
+    batch_tokens = int(
+        min(16_000, max(1_000, round(0.7 * math.sqrt(min(epochs, _MOST_EPOCHS) * text_units), -2)))
+    )
 
     translated = [entry["translate"] for entry in draft.sections["corpora"].values() if "translate" in entry]
     texts = [corpus.size for corpus in draft.used if corpus.role == "text"]

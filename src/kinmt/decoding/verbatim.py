@@ -11,6 +11,7 @@ import regex
 _ADDRESS = r"(?:(?i:https?|ftp)://|www\.)\S*[^\s.,;:!?)\]>\p{Pi}\p{Pf}\"']|(?<![\w.+-])[\w.+-]++@[\w-]++(?:\.[\w-]++)+"
 ADDRESS = regex.compile(_ADDRESS)
 _PIECE = regex.compile(rf"(?P<address>[(<\[](?:{_ADDRESS})[)>\]]|{_ADDRESS})|\w+|\X")
+_MARK = regex.compile(r"[^\w\s]")
 _WORD = regex.compile(r"\w+")
 _WORD_END = regex.compile(r"\w(?P<marks>[^\w\s]*+)(?=\s|$)")
 
@@ -44,7 +45,9 @@ def take_out(sentence: str, is_known: Callable[[str], bool]) -> tuple[str, list[
             taken.append(Verbatim(sentence[start - left.endswith(" ") :], 2, False))
         else:
             taken.append(Verbatim(sentence[start:end], before / total, not left.rstrip()[-1:].isalnum()))
-    return " ".join(rest), taken
+    # A mark that followed what was taken now follows the word before, as it would without it.
+    joints = ["" if _MARK.match(part) else " " for part in rest]
+    return "".join(joint + part.strip() for joint, part in zip(joints, rest, strict=True)).strip(), taken
 
 
 def put_back(translation: str, taken: list[Verbatim]) -> str:

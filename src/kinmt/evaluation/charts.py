@@ -31,7 +31,8 @@ def line_chart(title: str, series: dict[str, list[list[float]]]) -> dict[str, An
     x = Axis.over([update for update, _ in points], _LEFT, _WIDTH - _RIGHT)
     y = Axis.over([value for _, value in points], _HEIGHT - _BOTTOM, _TOP)
     lines = {
-        name: [(x.place(update), y.place(value)) for update, value in line] for name, line in series.items()
+        name: [(x.place(update), y.place(value)) for update, value in line]
+        for name, line in sorted(series.items())
     }
     return {"title": title, "size": (_WIDTH, _HEIGHT), "x": x, "y": y, "lines": lines}
 

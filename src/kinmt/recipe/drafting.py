@@ -8,6 +8,8 @@ from kinmt.corpus.finding import Found
 
 Entry = dict[str, Any]
 _HELD_OUT_LINES, _HELD_OUT_SHARE = 500, 0.05
+# At a higher rate, a short second stage spends most of its time winning back what it first loses.
+_GENTLY = {"rate": 0.0003}
 
 
 @dataclass
@@ -119,7 +121,7 @@ def from_parallel_text(found: list[Found]) -> Draft:
         draft.add_stage(
             "back-translated",
             0.45,
-            {"from": "parallel", "train": tasks + back},
+            {"from": "parallel", "train": tasks + back, "optimizer": _GENTLY},
             "Machine translations are only ever the source.",
         )
     return draft
@@ -168,6 +170,7 @@ def from_kin(found: list[Found], new: str, kin: str, hub: str) -> Draft:
     first = {"train": reading + [_mt(corpus, new, 0.4) for corpus in writing]}
     second = {
         "from": "rewritten",
+        "optimizer": _GENTLY,
         "train": [*reading, *(_mt(corpus, new, 0.25) for corpus in writing), _mt(back, new, 0.5)],
     }
     draft.add_stage(
