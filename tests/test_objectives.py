@@ -7,7 +7,7 @@ import torch.nn.functional as F
 from helpers import UNITS, random_model, random_sentences
 
 from kinmt.decoding.search import search
-from kinmt.text.encoded import write_side
+from kinmt.text.encoded import open_sides, write_side
 from kinmt.text.sentences import Sentences
 from kinmt.text.vocabulary import END, MASK, PAD, RESERVED
 from kinmt.training.batches import Batch, cut_batches
@@ -108,7 +108,7 @@ def test_xbt_pairs_each_real_target_with_the_translation_of_its_own_other_side(t
         write_side(tmp_path, language, [sentences], UNITS)
     settings = TaskSettings("xbt", "c", into="de", via="dsb")
     batch = Task(
-        settings, Route("hsb", "dsb", "de"), tmp_path, None, TrainingSettings(), 100, (1, 0)
+        settings, Route("hsb", "dsb", "de"), open_sides(tmp_path), None, TrainingSettings(), 100, (1, 0)
     ).next_batch(model)
     translations = search(model, sides["hsb"], ("hsb", "dsb")).to_lists()
     assert batch.languages == ("dsb", "de") and len(batch.target) == 4

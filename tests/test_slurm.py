@@ -1,11 +1,14 @@
 """On a real SLURM, which `.ci/slurm` starts."""
 
+import json
 import os
 import re
 import subprocess
 
 import pytest
-from helpers import generated, tiny_recipe
+from helpers import ROOT, generated, tiny_recipe
+
+from kinmt.recipe.load import read_yaml
 
 pytestmark = pytest.mark.skipif("KINMT_TEST_SLURM" not in os.environ, reason="run it with .ci/slurm")
 # This SLURM has no accounting, and nobody else to be polite to.
@@ -22,15 +25,10 @@ def test_a_run_outlasts_a_time_limit_and_a_failed_submission(project, monkeypatc
     once = f'#!/bin/sh\nmkdir "{project.folder}/failed" 2> /dev/null && exit 1\nexec /usr/bin/sbatch "$@"\n'
     project.write("bin/sbatch", once).chmod(0o755)
     monkeypatch.setenv("PATH", f"{project.folder / 'bin'}:{os.environ['PATH']}")
-    options = [
-        "--set-resources",
-        "train:runtime=1",
-        "train:gpu=1",
-        "translate:gpu=1",
-        "--set-threads",
-        "train=1",
-    ]
-    done = project.kinmt("run", "recipe.yaml", "--profile", "slurm", *QUICKLY.split(), *options)
+    profile = read_yaml(ROOT / "workflow/profiles/slurm/config.yaml")
+    profile["set-resources"]["train"]["runtime"] = profile["set-threads"]["train"] = 1
+    project.write("profile/config.yaml", json.dumps(profile))
+    done = project.kinmt("run", "recipe.yaml", "--profile", "profile", *QUICKLY.split())
     assert done.returncode == 0, done.stderr
     assert (project.folder / "failed").exists()
     assert [row["stage"] for row in project.table()] == ["copy", "copy", "base", "base"]

@@ -171,3 +171,9 @@ def test_subword_dropout_cuts_units_and_keeps_the_text(toy_model):
     cut = split_units(whole, halves, 0.3, np.random.default_rng(0))
     assert list(map(segmenter.vocabulary.decode, cut.to_lists())) == lines
     assert 1.15 < len(cut.tokens) / len(whole.tokens) < 1.5
+
+
+def test_a_run_never_starts_from_a_model_that_it_would_overwrite(project):
+    project.build(tiny_recipe(), "models/best")
+    with pytest.raises(KinmtError, match="could overwrite results/models/best"):
+        project.plan(tiny_recipe(**{"from": "results/models/best"}))

@@ -96,7 +96,7 @@ def test_twelve_back_translated_shards_join_in_order(toy_model, tmp_path, monkey
 def test_a_paragraph_is_translated_by_sentence_and_keeps_its_layout(translator):
     first, second, third = translator.translate(SENTENCES, **INTO_QAB)
     line = f"  {SENTENCES[0]}  {SENTENCES[1]}\t{SENTENCES[2]} "
-    assert translator.translate([line], **INTO_QAB) == [f"  {first}  {second}\t{third} "]
+    assert translator.translate([f"{line}\r\n"], **INTO_QAB) == [f"  {first}  {second}\t{third} "]
 
 
 @pytest.mark.parametrize(

@@ -131,6 +131,10 @@ def test_a_run_ends_with_its_scores_and_leaves_readable_links_and_curves(finishe
     assert "loss/mt en→qab".encode() in events.read_bytes()
 
 
+def test_the_slurm_profile_is_found_by_name(finished):
+    assert "workflow/profiles/slurm" in run(finished, "--profile=slurm", "-n")
+
+
 def test_snakemakes_own_report_and_lint_work(finished):
     run(finished, "--report", "snakemake.html")
     assert "bleu_table.tsv" in (finished.folder / "snakemake.html").read_text()

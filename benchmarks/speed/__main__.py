@@ -24,7 +24,7 @@ parser.add_argument("parts", nargs="*", help=f"some of {', '.join(PARTS)} (defau
 parser.add_argument("--threads", type=int, default=1, help="for each toolkit")
 parser.add_argument("--scale", type=float, default=1.0, help="shortens each part, for a rehearsal")
 parser.add_argument("--folder", type=Path, default=ROOT / "results-bench", help="for peers, models and logs")
-options = parser.parse_args()
+options = parser.parse_intermixed_args()
 if not set(options.parts) <= set(PARTS):
     parser.error(f"the parts are {', '.join(PARTS)}")
 if not (options.corpora / "train.hsb-de.hsb.gz").is_file():

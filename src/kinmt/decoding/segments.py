@@ -42,7 +42,7 @@ class Segments:
 
     def read(self, line: str, number: int) -> list[Sentence]:
         sentences = []
-        for sentence, spacing in zip(*split_line(line if line.strip() else ""), strict=True):
+        for sentence, spacing in zip(*split_line(line.rstrip("\r\n") if line.strip() else ""), strict=True):
             sentence = normalize(sentence)
             verbatim: list[Verbatim] = []
             if ADDRESS.search(sentence) or UNKNOWN in (ids := self._encode(self._replace(sentence))):

@@ -33,7 +33,12 @@ class SourcePlanner:
                 f"stages: {' and '.join(folders)} are two models. Start from one, or use variants."
             )
         ((written, name),) = folders.items()
-        return self.source(written, f"stages.{name}.from", "folder")
+        model = self.source(written, f"stages.{name}.from", "folder")
+        if model.path.resolve().is_relative_to(Path(self._recipe.results).expanduser().resolve()):
+            raise KinmtError(
+                f"stages.{name}.from: this run could overwrite {written}. Copy it out of {self._recipe.results} first."
+            )
+        return model
 
     @cached_property
     def text_format(self) -> TextFormat:

@@ -64,6 +64,18 @@ def open_sentences(corpus: Path, language: str, as_source: bool = False) -> Sent
     return Sentences(np.asarray(np.memmap(tokens, _INTEGER, "r")), np.fromfile(lengths, _INTEGER))
 
 
+def open_sides(corpus: Path) -> dict[str, tuple[Sentences, Sentences]]:
+    """Each language as a source and as a target. What is the same text is mapped only once."""
+    targets = {language: open_sentences(corpus, language) for language in languages_in(corpus)}
+    return {
+        language: (
+            open_sentences(corpus, language, True) if _files(corpus, language, True)[0].exists() else text,
+            text,
+        )
+        for language, text in targets.items()
+    }
+
+
 def unit_counts(corpora: Iterable[Path], language: str) -> np.ndarray:
     """How often each unit occurs in the given language's side of these corpora."""
     return np.sum([np.fromfile(corpus / f"{language}.counts", _COUNT) for corpus in corpora], axis=0)

@@ -11,7 +11,7 @@ from kinmt.model.device import best_device, compute_dtype
 from kinmt.model.folder import load_model, save_model
 from kinmt.model.settings import ModelSettings
 from kinmt.model.transformer import Transformer
-from kinmt.text.encoded import languages_in, unit_counts
+from kinmt.text.encoded import languages_in, open_sides, unit_counts
 from kinmt.text.vocabulary import Vocabulary
 from kinmt.training import ranks
 from kinmt.training.optimizer import Optimizer
@@ -121,11 +121,19 @@ def _build_tasks(
     settings: TrainingSettings, corpora: dict[str, Path], vocabulary: Vocabulary, seed: int
 ) -> list[Task]:
     halves = np.array(vocabulary.halves()) if settings.subword_dropout else None
+    sides = {name: open_sides(corpus) for name, corpus in corpora.items()}
     tasks: list[Task] = []
     for entry in settings.train:
-        corpus = corpora[entry.corpus]
-        for route in entry.routes(languages_in(corpus)):
-            task = Task(entry, route, corpus, halves, settings, batch_tokens(settings), (seed, len(tasks)))
+        for route in entry.routes(list(sides[entry.corpus])):
+            task = Task(
+                entry,
+                route,
+                sides[entry.corpus],
+                halves,
+                settings,
+                batch_tokens(settings),
+                (seed, len(tasks)),
+            )
             if task.left_out:
                 log.info("%s: %d lines of %s are too long or short", task.name, task.left_out, entry.corpus)
             tasks.append(task)

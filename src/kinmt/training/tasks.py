@@ -1,7 +1,6 @@
 """A task is one objective in one direction: an endless stream of batches that can be resumed."""
 
 import time
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,6 @@ from kinmt.decoding.search import search
 from kinmt.decoding.settings import TIGHT_CAP, SearchSettings
 from kinmt.errors import KinmtError
 from kinmt.model.transformer import Transformer
-from kinmt.text.encoded import open_sentences
 from kinmt.text.sentences import Sentences
 from kinmt.text.vocabulary import MASK
 from kinmt.training import ranks
@@ -35,7 +33,7 @@ class Task:
         self,
         settings: TaskSettings,
         route: Route,
-        corpus: Path,
+        sides: dict[str, tuple[Sentences, Sentences]],
         halves: np.ndarray | None,
         stage: TrainingSettings,
         batch_tokens: int,
@@ -49,8 +47,7 @@ class Task:
             self.name = f"xbt {route.reads}→{route.source}→{route.target}"
         self.generation = GenerationCounts()
         self.seconds_generating = 0.0
-        self._read = open_sentences(corpus, route.reads, as_source=True)
-        self._targets = open_sentences(corpus, route.target)
+        self._read, self._targets = sides[route.reads][0], sides[route.target][1]
         self._halves, self._subword_dropout = halves, stage.subword_dropout
         self._batch_tokens = batch_tokens
         self._seed = seed

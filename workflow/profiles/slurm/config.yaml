@@ -3,7 +3,6 @@
 executor: slurm
 jobs: 50
 local-cores: 4
-cores: 10000
 
 default-resources:
   # The one place for your site's names. Without them, SLURM's defaults apply.
