@@ -1,4 +1,4 @@
-# The default recipe, and a tour of the format (docs/recipes.md has every key).
+# The default recipe, and a tour of the format (docs/reference.md has every key).
 #
 # It runs the six steps of Edman et al. (2021) on generated text, so it needs no download. English is the
 # hub. qaa is a distant relative, qab a close one, and qac the language with no parallel text at all.

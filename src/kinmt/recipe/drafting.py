@@ -23,6 +23,8 @@ class Draft:
     comments: dict[tuple[str, str], str] = field(default_factory=dict)
     # Each stage's share of the training time.
     shares: dict[str, float] = field(default_factory=dict)
+    # The recipe's other keys.
+    settings: Entry = field(default_factory=dict)
     subword_corpora: list[str] | None = None
     used: list[Found] = field(default_factory=list)
 

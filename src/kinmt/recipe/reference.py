@@ -64,7 +64,7 @@ def _markdown_lines(classes: dict[str, Any], meanings: dict[str, dict[str, str]]
         if entry["type"] == "array":
             return f"list of {kind(entry.get('items') or entry['prefixItems'][0])}"
         if "additionalProperties" in entry:
-            return f"names to {kind(entry['additionalProperties'])}"
+            return f"{kind(entry['additionalProperties']).removesuffix(', by name')}, by name"
         return _KINDS.get(entry["type"], "settings")
 
     yield "# Recipe reference"

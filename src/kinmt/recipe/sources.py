@@ -36,7 +36,7 @@ class SourcePlanner:
         model = self.source(written, f"stages.{name}.from", "folder")
         if model.path.resolve().is_relative_to(Path(self._recipe.results).expanduser().resolve()):
             raise KinmtError(
-                f"stages.{name}.from: this run could overwrite {written}. Copy it out of {self._recipe.results} first."
+                f"stages.{name}.from: this run could overwrite {written}. Copy it out of the results first."
             )
         return model
 
