@@ -1,11 +1,11 @@
 """Telling a recipe's languages apart, with a classifier that is trained on its own corpora."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from itertools import islice
 from pathlib import Path
 from random import Random
 
-from kinmt.corpus.rows import Rows
+from kinmt.corpus.rows import Rows, lines_by_language
 from kinmt.errors import KinmtError
 
 _MODEL_FILE = "languages.bin"
@@ -23,9 +23,7 @@ def learn_languages(out: Path, corpora: list[Path]) -> None:
     import fasttext
 
     parts = [Rows(corpus) for corpus in corpora]
-    sizes: Counter[str] = Counter()
-    for part in parts:
-        sizes.update(dict.fromkeys(part.languages, part.lines))
+    sizes = lines_by_language(parts)
     samples: defaultdict[str, list[str]] = defaultdict(list)
     for part in parts:
         for language in part.languages:

@@ -68,9 +68,11 @@ def _read_tmx(path: Path, member: str | None, languages: Sequence[str]) -> Itera
                         raise KinmtError(
                             f"{name}: a segment is over {MAX_LINE_BYTES:,} characters long. Remove it."
                         )
-                    pairs, skipped = pairs + all(pair), skipped + (not all(pair))
                     if all(pair):
+                        pairs += 1
                         yield pair
+                    else:
+                        skipped += 1
         except (ParseError, LookupError, RecursionError) as error:
             raise KinmtError(f"{name} is not valid TMX: {error}. Export it again.") from None
     if not pairs:

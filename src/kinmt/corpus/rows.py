@@ -1,5 +1,6 @@
 """A corpus between two jobs: one row of tab-separated sides per line, so that sides cannot slip."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, compress, islice, repeat
@@ -51,6 +52,13 @@ class Rows:
 
     def side(self, language: str) -> Iterator[str]:
         return map(itemgetter(self.languages.index(language)), self)
+
+
+def lines_by_language(parts: Iterable[Rows]) -> Counter[str]:
+    sizes: Counter[str] = Counter()
+    for part in parts:
+        sizes.update(dict.fromkeys(part.languages, part.lines))
+    return sizes
 
 
 def write_rows(

@@ -48,19 +48,7 @@ def publish_model(
         "## Data",
         "",
         *([f"It goes on from the model {_text(base)}, whose own data counts too.", ""] if base else []),
-        *_table(
-            ("Corpus", "Languages", "Lines", "From", "Licence"),
-            (
-                (
-                    entry.corpus,
-                    ", ".join(Rows(entry.cleaned).languages),
-                    f"{Rows(entry.cleaned).lines:,}",
-                    entry.origin,
-                    entry.license or "not stated",
-                )
-                for entry in data
-            ),
-        ),
+        *_table(("Corpus", "Languages", "Lines", "From", "Licence"), map(_credit_cells, data)),
         "",
         "The licences are as the recipe gives them, and may bind the model too.",
         "A model can repeat its training text.",
@@ -87,6 +75,11 @@ def publish_model(
     else:
         lines.append("It was not tested.")
     (out / CARD_FILE).write_text("\n".join(lines) + "\n", encoding="utf-8")
+
+
+def _credit_cells(credit: Credit) -> Sequence[str]:
+    rows, terms = Rows(credit.cleaned), credit.license or "not stated"
+    return credit.corpus, ", ".join(rows.languages), f"{rows.lines:,}", credit.origin, terms
 
 
 def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> list[str]:

@@ -82,7 +82,8 @@ def _follow(location: Sequence[str | int]) -> tuple[list[str], Any]:
             annotation = members[-1]
             if len(members) > 1:
                 continue
-        path += [str(part)] * (part != "[key]")
+        if part != "[key]":
+            path.append(str(part))
         if is_dataclass(annotation):
             owner = annotation
             types = {entry.metadata.get("alias", entry.name): entry.type for entry in fields(annotation)}

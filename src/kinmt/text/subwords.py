@@ -11,7 +11,7 @@ from typing import Literal
 
 import numpy as np
 
-from kinmt.corpus.rows import Rows, in_blocks
+from kinmt.corpus.rows import Rows, in_blocks, lines_by_language
 from kinmt.text.bpe import CODES_FILE, Bpe, learn_merges, read_codes
 from kinmt.text.casing import TAGS, lower_and_tag
 from kinmt.text.settings import TEXT_FILE, TextFormat, TokenizerSettings
@@ -85,9 +85,7 @@ def sample_equally(
     only: Collection[str] | None = None,
 ) -> tuple[Counter[str], set[str]]:
     """The words in `lines` random lines of each language, and the characters of all lines."""
-    sizes: Counter[str] = Counter()
-    for part in parts:
-        sizes.update(dict.fromkeys(part.languages, part.lines))
+    sizes = lines_by_language(parts)
     if lines is None:
         # A tiny language is repeated rather than allowed to shrink the others' samples.
         floor = min(_FEWEST_SAMPLED_LINES, max(sizes.values()))
