@@ -106,6 +106,12 @@ def test_abbreviations_and_ordinals_end_no_sentence(line):
     assert split_line(line) == ([line], [""])
 
 
+@pytest.mark.parametrize("mark", ["(1) ", "  12a) ", "b) ", "• "])
+def test_a_list_mark_stays_as_it_is(translator, mark):
+    plain, listed = translator.translate(["A dog sleeps.", f"{mark}A dog sleeps."], source="en", target="qab")
+    assert listed == mark + plain
+
+
 def test_sentences_and_spacing_spell_the_line():
     random = Random(0)
     for _ in range(2000):

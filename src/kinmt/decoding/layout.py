@@ -1,11 +1,13 @@
-"""Cutting a line into the sentences that a model translates, and the spacing that stays as it is."""
+"""Cutting a line into the sentences that a model translates, and the spacing and list marks that stay."""
 
 import regex
 
 # A stop ends a sentence after a word that is too long to be an abbreviation or an ordinal number.
 _SENTENCE_END = r"(?:[!?…؟।]|(?:\p{Ll}{4}|\p{L}{5}|[)\]\p{Pi}\p{Pf}\"]|\b\d{4})\.)[)\]\p{Pi}\p{Pf}\"']{0,3}"
 _SENTENCE_START = r"[(\[\p{Pi}\p{Pf}„‚\"'¿¡]{0,3}[\p{Lu}\p{Lo}]"
+_LIST_MARK = r"(?:\(?(?:\d{1,3}[a-z]?|[a-z])\)|[•‣▪◦])"
 _BREAKS = (
+    rf"^\s*+{_LIST_MARK}\s++(?={_SENTENCE_START})",
     r"^\s++",
     r"(?<!\s)(?:\s++$|[ ]*+[\t\n]\s*+)",
     rf"(?<={_SENTENCE_END})\s++(?={_SENTENCE_START})",

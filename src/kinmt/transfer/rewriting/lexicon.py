@@ -29,6 +29,8 @@ _SHARPNESS = 4.0
 _RIVAL_SHARPNESS = 3.0
 # How many uses a word's respelling is worth: some, and a share of the word's own.
 _RESPELLING_USES, _RESPELLING_SHARE = 1.0, 0.03
+# A respelling loses worth if the new text has it this many times less often than the kin has its word.
+_RARITY_FORGIVEN = 5
 
 
 class Rewrite(NamedTuple):
@@ -91,10 +93,11 @@ class Lexicon:
         respellings = self._respellings(word)
         if (rank := self._source.ranks.get(word)) is None:
             return sorted(respellings, reverse=True)
-        worth = _RESPELLING_USES + _RESPELLING_SHARE * int(self._source.counts[rank])
+        worth = _RESPELLING_USES + _RESPELLING_SHARE * self._source.count(word)
         uses: dict[str, float] = {}
         for share, text, _ in respellings:
-            uses[text] = uses.get(text, 0) + worth * share
+            rarity = self._expected_count(word) / (self._target.count(text) + 1)
+            uses[text] = uses.get(text, 0) + worth * share * min(1, _RARITY_FORGIVEN / rarity)
         by_rules = set(uses)
         row = slice(*self._uses.indptr[rank : rank + 2])
         for partner, count in zip(
@@ -118,12 +121,15 @@ class Lexicon:
             else [(0, word)]
         )
 
+    def _expected_count(self, word: str) -> float:
+        """In the new language's text, if it used the word as often as the kin does."""
+        return self._source.count(word) * len(self._target.text) / len(self._source.text)
+
     def _respellings(self, word: str) -> list[Rewrite]:
         candidates = self._candidates(word)
         if len(candidates) == 1:
             return [Rewrite(1, candidates[0][1])]
-        count = int(self._source.counts[self._source.ranks[word]]) if word in self._source.ranks else 0
-        expected_count = count * len(self._target.text) / len(self._source.text)
+        expected_count = self._expected_count(word)
         scores = [score + self._plausibility(text, expected_count) for score, text in candidates]
         best = max(scores)
         odds = [math.exp(score - best) for score in scores]

@@ -38,6 +38,9 @@ class Words:
     def __len__(self) -> int:
         return len(self.words)
 
+    def count(self, word: str) -> int:
+        return int(self.counts[self.ranks[word]]) if word in self.ranks else 0
+
     def following(self, distance: int) -> csr_array:
         """[words, words]: how often the column's word comes `distance` places after the row's."""
         places = (self.text[:-distance], self.text[distance:])
