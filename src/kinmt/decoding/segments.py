@@ -12,6 +12,7 @@ from kinmt.decoding.verbatim import ADDRESS, Verbatim, put_back, take_out
 from kinmt.text.segmenter import Segmenter
 from kinmt.text.settings import TextFormat
 from kinmt.text.tokenizer import Tokenizer
+from kinmt.text.truecasing import change_first_word, first_word, with_capital
 from kinmt.text.vocabulary import UNKNOWN, WORD_END
 
 log = logging.getLogger(__name__)
@@ -25,6 +26,8 @@ class Sentence(NamedTuple):
     parts: list[list[int]]
     verbatim: list[Verbatim]
     spacing_after: str
+    # Whether the translation needs its first capital put back.
+    capital: bool
 
 
 class Segments:
@@ -54,15 +57,18 @@ class Segments:
                     number,
                     MAX_UNITS,
                 )
-            sentences.append(Sentence(self._cut(ids), verbatim, spacing))
+            sentences.append(Sentence(self._cut(ids), verbatim, spacing, self._needs_capital(sentence)))
         return sentences
+
+    def _needs_capital(self, source: str) -> bool:
+        return self._segmenter.truecase and not first_word(source).islower()
 
     def _replace_words(self, sentence: str) -> str:
         return " ".join(word if ADDRESS.search(word) else self._replace(word) for word in sentence.split(" "))
 
     def read_plainly(self, line: str) -> list[Sentence]:
         """As training does, for text that is to be trained on."""
-        return [Sentence(self._cut(self._encode(line)), [], "")]
+        return [Sentence(self._cut(self._encode(line)), [], "", self._needs_capital(line))]
 
     def _cut(self, ids: list[int]) -> list[list[int]]:
         """Cut what is too long after each stop, or failing that between words."""
@@ -82,8 +88,9 @@ class Segments:
     def write(self, sentences: list[Sentence], outputs: list[list[int]]) -> str:
         """`outputs` has one entry for each part of each sentence."""
         texts = map(self._segmenter.vocabulary.decode, outputs)
-        return "".join(
-            put_back(self._detokenize(" ".join(islice(texts, len(parts)))) if parts else "", verbatim)
-            + spacing
-            for parts, verbatim, spacing in sentences
-        )
+        written = []
+        for parts, verbatim, spacing, capital in sentences:
+            text = " ".join(islice(texts, len(parts)))
+            text = change_first_word(text, with_capital) if capital else text
+            written += [put_back(self._detokenize(text) if parts else "", verbatim), spacing]
+        return "".join(written)

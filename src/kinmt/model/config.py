@@ -9,8 +9,9 @@ from kinmt.errors import KinmtError
 from kinmt.files import read_json, write_json
 from kinmt.model.settings import Shape
 
-# 2 added designs, unigrams, inline casing, replacements, ensembles and exports. All of 1 is valid in it.
-FORMAT_VERSION = 2
+# 2 added designs, unigrams, inline casing, replacements, ensembles and exports. 3 added truecasing.
+# Each format is valid in the next.
+FORMAT_VERSION = 3
 CONFIG_FILE = "config.json"
 CARD_FILE = "README.md"
 

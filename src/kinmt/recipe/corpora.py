@@ -200,7 +200,12 @@ class CorpusPlanner:
             return Job("extend_subwords", "extend subwords", arguments)
         codes = None if settings.codes is None else self.sources.source(settings.codes, "text.subwords.codes")
         arguments |= {"tokenizer": self._tokenizer, "sample": settings.sample, "codes": codes}
-        rarer = {"kind": text.subwords, "inline_casing": text.inline_casing, "replace": text.replace}
+        rarer = {
+            "kind": text.subwords,
+            "inline_casing": text.inline_casing,
+            "replace": text.replace,
+            "truecase": text.truecase,
+        }
         arguments |= {key: value for key, value in rarer.items() if value and value != "bpe"}
         return Job("learn_subwords", "learn subwords", arguments)
 

@@ -124,6 +124,7 @@ class TestSet(DevSet):
 @dataclass(frozen=True)
 class TextSettings(TokenizerSettings):
     subwords: SubwordSettings = SubwordSettings()
+    truecase: bool = False
     inline_casing: tuple[str, ...] = ()
     replace: dict[str, dict[str, str]] = field(default_factory=dict)
 

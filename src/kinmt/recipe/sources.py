@@ -44,7 +44,11 @@ class SourcePlanner:
     def text_format(self) -> TextFormat:
         text = self._recipe.text
         own = TextFormat(
-            text.subwords.type, narrow(text, TokenizerSettings), text.inline_casing, text.replace
+            text.subwords.type,
+            narrow(text, TokenizerSettings),
+            text.inline_casing,
+            text.replace,
+            text.truecase,
         )
         if not self.base_model:
             return own
@@ -52,14 +56,18 @@ class SourcePlanner:
         with opening(self.base_model.path):
             stored = TextFormat.load(self.base_model.path)
         default = TextFormat(SubwordSettings.type, TokenizerSettings())
-        for key in ("subwords", "tokenizer", "inline_casing"):
+        for key in ("subwords", "tokenizer", "inline_casing", "truecase"):
             if getattr(own, key) not in (getattr(default, key), getattr(stored, key)) or text.subwords.codes:
                 raise KinmtError(
                     f"text: {self.base_model.written} has its own way to write text. "
                     "Keep only `replace`, `subwords.size` and `subwords.corpora`."
                 )
         return TextFormat(
-            stored.subwords, stored.tokenizer, stored.inline_casing, stored.replace | own.replace
+            stored.subwords,
+            stored.tokenizer,
+            stored.inline_casing,
+            stored.replace | own.replace,
+            stored.truecase,
         )
 
     def languages(self, section: str, name: str) -> list[str]:

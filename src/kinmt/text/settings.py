@@ -40,6 +40,7 @@ class TextFormat:
     tokenizer: TokenizerSettings
     inline_casing: tuple[str, ...] = ()
     replace: dict[str, dict[str, str]] = field(default_factory=dict)
+    truecase: bool = False
 
     def save(self, folder: Path) -> None:
         write_json(folder / TEXT_FILE, asdict(self))
@@ -48,4 +49,6 @@ class TextFormat:
     def load(cls, folder: Path) -> "TextFormat":
         stored = read_json(folder / TEXT_FILE)
         tokenizer, cased = TokenizerSettings(**stored["tokenizer"]), tuple(stored.get("inline_casing", ()))
-        return cls(stored["subwords"], tokenizer, cased, stored.get("replace", {}))
+        return cls(
+            stored["subwords"], tokenizer, cased, stored.get("replace", {}), stored.get("truecase", False)
+        )

@@ -15,6 +15,7 @@ from kinmt.corpus.rows import Rows, in_blocks, lines_by_language
 from kinmt.text.bpe import CODES_FILE, Bpe, learn_merges, read_codes
 from kinmt.text.casing import TAGS, lower_and_tag
 from kinmt.text.settings import TEXT_FILE, TextFormat, TokenizerSettings
+from kinmt.text.truecasing import first_word, truecase_counts
 from kinmt.text.unigram import SCORES_FILE, Unigram, learn_pieces
 from kinmt.text.vocabulary import RESERVED, VOCABULARY_FILE
 
@@ -35,8 +36,9 @@ def learn_subwords(
     kind: Literal["bpe", "unigram"] = "bpe",
     inline_casing: tuple[str, ...] = (),
     replace: dict[str, dict[str, str]] | None = None,
+    truecase: bool = False,
 ) -> None:
-    words, alphabet = sample_equally([Rows(shard) for shard in shards], sample, seed, inline_casing)
+    words, alphabet = sample_equally(list(map(Rows, shards)), sample, seed, inline_casing, truecase)
     tags = TAGS if inline_casing else ()
     if kind == "unigram":
         pieces = learn_pieces(words, size or default_size(words.total()) + len(alphabet))
@@ -48,7 +50,7 @@ def learn_subwords(
         learned, name = len(merges), "merges"
     if size and learned < size:
         log.warning("the text is too small for text.subwords.size %d; using %d %s", size, learned, name)
-    TextFormat(kind, tokenizer, inline_casing, replace or {}).save(out)
+    TextFormat(kind, tokenizer, inline_casing, replace or {}, truecase).save(out)
     log.info("%d %s", learned, name)
 
 
@@ -64,7 +66,7 @@ def extend_subwords(
     """A model's units under their old ids, then new characters, then units learned on its new languages."""
     text, old = TextFormat.load(model), load_segmenter(model)
     parts = [Rows(shard) for shard in shards]
-    words, alphabet = sample_equally(parts, None, seed, text.inline_casing, new_languages)
+    words, alphabet = sample_equally(parts, None, seed, text.inline_casing, text.truecase, new_languages)
     size = size or default_size(words.total()) // 2
     if isinstance(old, Unigram):
         pieces = learn_pieces(words, size + len(alphabet)) if words else {}
@@ -82,6 +84,7 @@ def sample_equally(
     lines: int | None,
     seed: int,
     lowered: Collection[str] = (),
+    truecase: bool = False,
     only: Collection[str] | None = None,
 ) -> tuple[Counter[str], set[str]]:
     """The words in `lines` random lines of each language, and the characters of all lines."""
@@ -99,9 +102,13 @@ def sample_equally(
         repeats[random.choice(size, lines % size, replace=False)] += 1
         text = (line for part in parts if language in part.languages for line in part.side(language))
         own: Counter[str] = Counter()
+        first_words: Counter[str] = Counter()
         for block in in_blocks(zip(text, repeats.data, strict=True), 10_000):
             alphabet |= _characters("".join([line for line, _ in block]))
             own.update("".join([f"{line} " * times for line, times in block]).split())
+            if truecase:
+                first_words.update([first_word(line) for line, times in block for _ in range(times)])
+        truecase_counts(own, first_words)
         if only is None or language in only:
             for word, count in own.items():
                 words[lower_and_tag(word)[0] if language in lowered else word] += count
@@ -120,7 +127,10 @@ def default_size(sampled_words: int) -> int:
 
 
 def load_segmenter(folder: Path) -> Bpe | Unigram:
-    return Unigram.load(folder) if TextFormat.load(folder).subwords == "unigram" else Bpe.load(folder)
+    text = TextFormat.load(folder)
+    segmenter = Unigram.load(folder) if text.subwords == "unigram" else Bpe.load(folder)
+    segmenter.truecase = text.truecase
+    return segmenter
 
 
 def subword_files(folder: Path) -> list[str]:
