@@ -5,7 +5,8 @@ from helpers import UNITS, generated, logits, random_model, random_sentences, to
 
 from kinmt import KinmtError
 from kinmt.files import read_table
-from kinmt.transfer.dictionary import fold, match
+from kinmt.text.accents import fold
+from kinmt.transfer.dictionary import match
 from kinmt.transfer.embeddings import transfer
 from kinmt.transfer.mapping import map_spaces
 from kinmt.transfer.settings import MappingSettings

@@ -57,22 +57,6 @@ class Transformer(nn.Module):
         rotations = _rotations(shape.width // shape.heads) if shape.positions == "rotary" else None
         self.register_buffer("rotations", rotations, persistent=False)
 
-    def initialize(self, seed: int) -> None:
-        """Sublayers' outputs start at zero, which lets training begin at a high rate.
-
-        Cross-attention instead starts by looking for like states and passing them on, which is copying.
-        """
-        generator = torch.Generator().manual_seed(seed)
-        tables = {name: table for name, table in self.named_parameters(recurse=False) if "embedding" in name}
-        del tables["language_embedding"]
-        for name, matrix in (tables | self.layer_matrices()).items():
-            std = 0.0 if name.endswith(".output") else matrix.shape[-1] ** -0.5
-            nn.init.normal_(matrix, std=std, generator=generator)
-        for layer in self.decoder:
-            weights = dict(cast(DecoderLayer, layer).cross_attention.named_parameters())
-            weights["output"].data.copy_(nn.init.orthogonal_(weights["value"], generator=generator).T)
-            weights["query"].data.copy_(nn.init.orthogonal_(weights["key"], generator=generator))
-
     def layer_matrices(self) -> dict[str, nn.Parameter]:
         return {
             name: matrix

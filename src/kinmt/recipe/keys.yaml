@@ -114,6 +114,7 @@ TextSettings:
   tokenizer: "`none` splits at spaces"
   normalize_punctuation: Moses' normaliser. Output then has ASCII quotation marks
   moses_rules: "Whose abbreviations a language uses, such as `{dsb: cs}`. Unknown languages get English ones"
+  truecase: The model reads and writes a first word as it is spelt inside a sentence. Translations get their capital back
   inline_casing: Languages whose words are lowered and tagged when they are the source
   replace: "By language, what to write for what, such as `{sr: {љ: lj}}`"
   subwords: One vocabulary for all languages
@@ -154,6 +155,7 @@ TrainingSettings: &training
   dropout: By default 0; 0.1 for more than 6 epochs
   subword_dropout: The share of source units that are cut in two
   label_smoothing: The share of the target that is spread over all units
+  sampled_units: "[How many units](method.md#learning-fast) are drawn to compete with a batch's own, or `all`. By default 600; `all` on a GPU"
   generate_ahead: Batches that `bt` and `xbt` translate at once
   precision: "`auto` is bf16 where the hardware has it"
 
@@ -194,8 +196,10 @@ StopSettings:
 OptimizerSettings:
   heading: Optimiser
   type: Muon updates the layers' matrices, and leaves the rest to Adam
-  rate: The peak rate of the layers' matrices. By default 0.001, or 0.0005 for Adam; half that in a stage with `from`
-  embedding_rate: The peak rate of all other weights. By default 5 × `rate`, or 2 × in a stage with `from` and `bt` or `xbt`; `rate` for Adam
+  rate: The peak rate of the layers' matrices. By default 0.003 × 128 / width, at most 0.003, and 0.0005 in a stage with `from`. For Adam 0.0005, and half that
+  embedding_rate: The peak rate of all other weights. By default 5 × `rate`, or 2 × in a stage with `from` and `bt` or `xbt`, up to 0.004 but not below `rate`; `rate` for Adam
+  weight_decay: Each update shrinks the layers' matrices by this times the rate. By default 0.2; 0 for Adam
+  share_spelling: "[Units that are spelt alike](method.md#learning-fast) learn from each other. By default with Muon"
   warmup: Updates. By default 40; 400 for Adam
   decay: By default `linear`, to zero over the last 70% of the stage. With only `patience` to end it, `inverse_sqrt`
   plateau_patience: After this many validations without a new best, `plateau` goes back to the best weights

@@ -150,6 +150,7 @@ class Stage(TrainingSettings):
     test: tuple[str, ...] | None = None
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         kinds = [kind for kind in STAGE_KINDS if getattr(self, kind)]
         if len(kinds) != 1:
             raise ValueError(f"give exactly one of {', '.join(f'`{kind}`' for kind in STAGE_KINDS)}")

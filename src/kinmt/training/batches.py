@@ -1,11 +1,19 @@
 """Cutting sentences into batches with next to no padding."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from kinmt.text.sentences import Sentences
 from kinmt.text.vocabulary import PAD
+
+
+class Rivals(NamedTuple):
+    """The units that a batch is scored over, in rising order, and how many units each stands for."""
+
+    units: np.ndarray
+    weights: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -15,6 +23,7 @@ class Batch:
     target: np.ndarray  # the decoder reads all but the last column, and predicts all but the first
     positions: np.ndarray | None = None  # of the target's tokens, if they do not start at 0
     hidden: np.ndarray | None = None  # source positions that the decoder may not attend to
+    rivals: Rivals | None = None  # if not all units of the target language and of the source
 
     @property
     def tokens(self) -> int:

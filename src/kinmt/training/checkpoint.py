@@ -13,7 +13,8 @@ from safetensors.torch import save_file
 from kinmt.errors import KinmtError
 from kinmt.files import atomic
 
-FORMAT_VERSION = 2
+# 3 added the optimiser's state for letter runs.
+FORMAT_VERSION = 3
 # What format 1 lacks.
 _ADDED_IN_2: dict[str, Any] = {"kept": [], "losses": {}}
 _TENSOR = "$tensor"

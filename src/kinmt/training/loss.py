@@ -71,21 +71,29 @@ def batch_loss(
     states = states.flatten(0, 1).index_select(0, real)  # [target tokens, width]
     labels = target[:, 1:].T.flatten()[real]
 
-    scored = model.units_of(batch.languages[1])
     whole = whole or batch
-    present = np.append(whole.source[whole.source >= RESERVED], whole.target[whole.target != PAD])
-    scored[on_device(present.astype(np.int64))] = True
-    units = scored.nonzero()[:, 0]
+    if whole.rivals:
+        units, stands_for = map(on_device, whole.rivals)
+    else:
+        scored = model.units_of(batch.languages[1])
+        present = np.append(whole.source[whole.source >= RESERVED], whole.target[whole.target != PAD])
+        scored[on_device(present.astype(np.int64))] = True
+        units = scored.nonzero()[:, 0]
+        stands_for = torch.ones_like(units, dtype=torch.float32)
     filler = -len(units) % _UNIT_MULTIPLE
     weight, bias = F.embedding(units, model.output_table), model.output_bias[units]
-    columns = (scored.cumsum(0) - 1)[labels]
+    columns = torch.searchsorted(units, labels)
     cross_entropy = FusedCrossEntropy.apply(
-        states, F.pad(weight, (0, 0, 0, filler)), F.pad(bias, (0, filler), value=-torch.inf), columns
+        states,
+        F.pad(weight, (0, 0, 0, filler)),
+        F.pad((bias + stands_for.log()).to(bias.dtype), (0, filler), value=-torch.inf),
+        columns,
     )
     loss = cross_entropy
     if label_smoothing:
         # Smoothing adds the gap between the right logit and the mean logit, which needs no softmax.
+        shares = (stands_for / stands_for.sum()).to(bias.dtype)
         right = (states * F.embedding(columns, weight)).sum(1) + bias[columns]
-        mean = states.mean(0) @ weight.mean(0) + bias.mean()
+        mean = states.mean(0) @ (shares @ weight) + shares @ bias
         loss = loss + label_smoothing * (right.float().mean() - mean)
     return loss, cross_entropy.detach(), len(labels)

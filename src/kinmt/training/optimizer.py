@@ -13,8 +13,10 @@ from torch.optim.adam import adam
 
 from kinmt.model.transformer import Transformer
 from kinmt.training import ranks
+from kinmt.training.settings import OptimizerSettings
+from kinmt.training.spelling import LetterRuns, RunOptimizer
 
-_MOMENTUM = 0.95
+_MOMENTUM = 0.85
 _ADAM_BETAS = (0.9, 0.98)
 # Each quintic is the minimax fit to 1 on the range that the one before leaves, starting from [0.008, 1].
 # Three do the work of Muon's usual five, which take two fifths of an update on a CPU.
@@ -44,7 +46,13 @@ def _norms(matrices: Tensor) -> Tensor:
 
 
 class Optimizer:
-    def __init__(self, model: Transformer, dtype: torch.dtype, use_muon: bool, clip_norm: float) -> None:
+    def __init__(
+        self,
+        model: Transformer,
+        dtype: torch.dtype,
+        settings: OptimizerSettings,
+        runs: LetterRuns | None = None,
+    ) -> None:
         """Takes the masters from `model`, and converts the model to `dtype`."""
         matrices = dict(sorted(model.layer_matrices().items(), key=lambda item: item[1].shape))
         self._parameters = matrices | dict(model.named_parameters())
@@ -54,8 +62,9 @@ class Optimizer:
         for name, view in self.by_name(self._working).items():
             self._parameters[name].data = view
 
-        self._use_muon = use_muon
-        self._clip_norm = clip_norm
+        self._use_muon = settings.type == "muon"
+        self._clip_norm = settings.clip_norm
+        self._weight_decay = settings.decay_of_weights
         self._matrix_size = sum(matrix.numel() for matrix in matrices.values())
         self._stacks = [
             (len(list(group)), *shape)
@@ -64,9 +73,15 @@ class Optimizer:
         self._gradient = torch.zeros_like(self._masters)
         self._gradients = list(self.by_name(self._gradient).values())
         self._momentum = torch.zeros_like(self._masters)
-        self._adam_start = self._matrix_size if use_muon else 0
+        self._adam_start = self._matrix_size if self._use_muon else 0
         self._variance = torch.zeros_like(self._masters[self._adam_start :])
         self._steps = self._masters.new_zeros(())
+        masters, gradients = self.by_name(self._masters), self.by_name(self._gradient)
+        self._run_optimizers = {
+            name: RunOptimizer(runs, masters[name], gradients[name], _ADAM_BETAS)
+            for name in model.unit_tables()
+            if runs
+        }
 
     @property
     def masters(self) -> Tensor:
@@ -98,12 +113,15 @@ class Optimizer:
             return False
         if norm > self._clip_norm:
             self._gradient *= self._clip_norm / norm
+        self._masters[: self._matrix_size] *= 1 - rate * self._weight_decay
         if self._use_muon:
             self._muon(rate)
         else:
             self._adam(0, self._matrix_size, rate)
         self._adam(self._matrix_size, len(self._masters), embedding_rate)
         self._steps += 1
+        for optimizer in self._run_optimizers.values():
+            optimizer.step(embedding_rate, int(self._steps))
         self._working.copy_(self._masters)
         return True
 
@@ -138,7 +156,12 @@ class Optimizer:
         )
 
     def state_dict(self) -> dict[str, Tensor]:
-        return {
+        of_runs = {
+            f"{name}.runs.{part}": getattr(optimizer, part)
+            for name, optimizer in self._run_optimizers.items()
+            for part in ("momentum", "variance")
+        }
+        return of_runs | {
             "masters": self._masters,
             "momentum": self._momentum,
             "variance": self._variance,
@@ -146,6 +169,8 @@ class Optimizer:
         }
 
     def load_state_dict(self, state: dict[str, Tensor]) -> None:
-        for name, tensor in self.state_dict().items():
-            tensor.copy_(state[name])
+        """A checkpoint before format 3 has nothing for the letter runs, which then start from rest."""
+        own = self.state_dict()
+        for name, tensor in state.items():
+            own[name].copy_(tensor)
         self._working.copy_(self._masters)

@@ -12,6 +12,25 @@ _OPEN_ENDED_VALIDATION_UPDATES = 500
 _DEFAULT_EPOCHS = 10
 _DEFAULT_UPDATES = (1_000, 100_000)
 _DEFAULT_WARMUP = {"muon": 40, "adam": 400}
+# For a new model, and for one that is trained further.
+_DEFAULT_RATES = {"muon": (3e-3, 5e-4), "adam": (5e-4, 2.5e-4)}
+# Muon's rate for a new model falls in proportion beyond this width.
+_FULL_RATE_WIDTH = 128
+_EMBEDDING_FACTOR, _HIGHEST_EMBEDDING_RATE = 5, 4e-3
+# Trained on its own output, a model soon forgets what its embeddings mean unless they move slowly.
+_GENERATING_EMBEDDING_FACTOR = 2
+
+
+def peak_rates(settings: TrainingSettings, width: int, continued: bool) -> tuple[float, float]:
+    """For the layers' matrices, and for the embeddings and other parameters."""
+    optimizer = settings.optimizer
+    default, factor = _DEFAULT_RATES[optimizer.type][continued], 1
+    if optimizer.type == "muon":
+        default *= 1 if continued else min(1, _FULL_RATE_WIDTH / width)
+        generating = continued and any(task.generates for task in settings.train)
+        factor = _GENERATING_EMBEDDING_FACTOR if generating else _EMBEDDING_FACTOR
+    rate = optimizer.rate or default
+    return rate, optimizer.embedding_rate or max(rate, min(factor * rate, _HIGHEST_EMBEDDING_RATE))
 
 
 class Schedule:

@@ -93,6 +93,16 @@ class OptimizerSettings(Settings):
     plateau_patience: int = setting(8, ge=1)
     plateau_factor: float = setting(0.9, gt=0, le=1)
     clip_norm: float = setting(1.0, gt=0)
+    weight_decay: float | None = setting(None, ge=0, le=10)
+    share_spelling: bool | None = None
+
+    @property
+    def decay_of_weights(self) -> float:
+        return 0.2 * (self.type == "muon") if self.weight_decay is None else self.weight_decay
+
+    @property
+    def shares_spelling(self) -> bool:
+        return self.type == "muon" if self.share_spelling is None else self.share_spelling
 
 
 @dataclass(frozen=True)
@@ -131,5 +141,10 @@ class TrainingSettings(Settings):
     max_units: int = setting(128, ge=2, le=500)
     dropout: float | None = setting(None, ge=0, lt=1)
     label_smoothing: float = setting(0.1, ge=0, lt=1)
+    sampled_units: int | Literal["all"] | None = None
     generate_ahead: int = setting(8, ge=1)
     precision: Literal["auto", "bf16", "fp32"] = "auto"
+
+    def __post_init__(self) -> None:
+        if isinstance(self.sampled_units, int) and self.sampled_units < 1:
+            raise ValueError("`sampled_units` is a number from 1 up, or `all`")

@@ -14,9 +14,12 @@ from kinmt.model.transformer import Transformer
 from kinmt.text.encoded import languages_in, open_sides, unit_counts
 from kinmt.text.vocabulary import Vocabulary
 from kinmt.training import ranks
+from kinmt.training.first_weights import initialize
 from kinmt.training.optimizer import Optimizer
-from kinmt.training.schedule import Schedule
+from kinmt.training.rivals import RivalSampler
+from kinmt.training.schedule import Schedule, peak_rates
 from kinmt.training.settings import TrainingSettings
+from kinmt.training.spelling import LetterRuns
 from kinmt.training.tasks import Task
 from kinmt.training.trainer import Hyperparameters, Trainer
 from kinmt.training.validation import DevSet, Validation
@@ -24,12 +27,8 @@ from kinmt.training.validation import DevSet, Validation
 log = logging.getLogger(__name__)
 
 RECORD_FILE = "training.json"
-# For the layers' matrices, and for the embeddings and other parameters.
-_RATES = {"muon": (1e-3, 5e-3), "adam": (5e-4, 5e-4)}
-_CONTINUED_RATE_SHARE = 0.5
-# Trained on its own output, a model soon forgets what its embeddings mean unless they move slowly.
-_GENERATING_EMBEDDING_SHARE = 0.4
 _EPOCHS_WITHOUT_DROPOUT = 6
+_SAMPLED_UNITS = 600
 
 
 def train(
@@ -83,23 +82,32 @@ def build_trainer(
     vocabulary = Vocabulary.load(subwords)
     tasks = _build_tasks(settings, corpora, vocabulary, seed)
     epoch_tokens = sum(task.tokens for task in tasks)
+    counts = {
+        language: unit_counts(
+            [corpus for corpus in corpora.values() if language in languages_in(corpus)], language
+        )
+        for corpus in corpora.values()
+        for language in languages_in(corpus)
+    }
+    targets = sorted({task.route.target for task in tasks})
+    runs = LetterRuns(vocabulary.units) if settings.optimizer.shares_spelling else None
     if isinstance(start, Path):
         model = load_model(start)
     else:
         model = Transformer(start.shape(epoch_tokens, device.type == "cuda"), len(vocabulary), [])
-        model.initialize(seed)
+        initialize(model, seed, np.sum([counts[target] for target in targets], 0), runs)
     model.add_languages(languages)
-    for corpus in corpora.values():
-        for language in languages_in(corpus):
-            model.add_units(language, unit_counts([corpus], language))
+    for language, used in counts.items():
+        model.add_units(language, used)
+    samplers = _samplers(model, {target: counts[target] for target in targets}, settings)
 
     dtype = compute_dtype(device, settings.precision)
-    optimizer = Optimizer(
-        model.to(device), dtype, settings.optimizer.type == "muon", settings.optimizer.clip_norm
-    )
+    optimizer = Optimizer(model.to(device), dtype, settings.optimizer, runs)
     epoch_updates = epoch_tokens / batch_tokens(settings) / settings.accumulate
     schedule = Schedule(settings, epoch_updates, budget)
-    hyperparameters = _hyperparameters(settings, schedule, epoch_updates, isinstance(start, Path), seed)
+    hyperparameters = _hyperparameters(
+        settings, schedule, epoch_updates, model.shape.width, isinstance(start, Path), seed
+    )
     log.info(
         "%.1f million parameters on %s in %s; an epoch is %d updates",
         len(optimizer.masters) / 1e6,
@@ -110,11 +118,23 @@ def build_trainer(
     if not dev:
         log.info("no dev set matches a direction of this stage, so its last weights are kept")
     validation = Validation(dev, vocabulary, settings.validate)
-    return Trainer(model, optimizer, tasks, validation, schedule, settings, hyperparameters)
+    return Trainer(model, optimizer, tasks, samplers, validation, schedule, settings, hyperparameters)
 
 
 def batch_tokens(settings: TrainingSettings) -> int:
     return settings.batch_tokens or (16_000 if best_device().type == "cuda" else 1_500)
+
+
+def _samplers(
+    model: Transformer, counts: dict[str, np.ndarray], settings: TrainingSettings
+) -> dict[str, RivalSampler]:
+    size = settings.sampled_units or ("all" if best_device().type == "cuda" else _SAMPLED_UNITS)
+    allowed = {language: model.units_of(language).numpy() for language in counts}
+    return {
+        language: RivalSampler(counts[language], units, size)
+        for language, units in allowed.items()
+        if size != "all" and units.sum() > size
+    }
 
 
 def _build_tasks(
@@ -141,13 +161,14 @@ def _build_tasks(
 
 
 def _hyperparameters(
-    settings: TrainingSettings, schedule: Schedule, epoch_updates: float, continued: bool, seed: int
+    settings: TrainingSettings,
+    schedule: Schedule,
+    epoch_updates: float,
+    width: int,
+    continued: bool,
+    seed: int,
 ) -> Hyperparameters:
-    default_rate, default_embedding_rate = _RATES[settings.optimizer.type]
-    rate = settings.optimizer.rate or default_rate * (_CONTINUED_RATE_SHARE if continued else 1)
-    embedding_rate = rate * default_embedding_rate / default_rate
-    if continued and any(task.generates for task in settings.train):
-        embedding_rate = max(rate, embedding_rate * _GENERATING_EMBEDDING_SHARE)
+    rate, embedding_rate = peak_rates(settings, width, continued)
     dropout = settings.dropout
     if dropout is None:
         # Dropout only slows a model that sees each sentence a few times. Minutes count at a laptop's pace.
@@ -155,7 +176,7 @@ def _hyperparameters(
         dropout = 0.1 if updates > _EPOCHS_WITHOUT_DROPOUT * epoch_updates else 0.0
     return Hyperparameters(
         rate=rate,
-        embedding_rate=settings.optimizer.embedding_rate or embedding_rate,
+        embedding_rate=embedding_rate,
         dropout=dropout,
         label_smoothing=settings.label_smoothing,
         patience=settings.stop.patience,

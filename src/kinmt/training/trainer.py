@@ -18,6 +18,7 @@ from kinmt.training.checkpoint import load_checkpoint, save_checkpoint
 from kinmt.training.loss import batch_loss
 from kinmt.training.optimizer import Optimizer
 from kinmt.training.progress import Progress
+from kinmt.training.rivals import RivalSampler
 from kinmt.training.schedule import Schedule
 from kinmt.training.selection import Selection
 from kinmt.training.settings import TrainingSettings
@@ -53,12 +54,15 @@ class Trainer:
         model: Transformer,
         optimizer: Optimizer,
         tasks: list[Task],
+        samplers: dict[str, RivalSampler],
         validation: Validation,
         schedule: Schedule,
         settings: TrainingSettings,
         hyperparameters: Hyperparameters,
     ) -> None:
+        """`samplers` are for the target languages that have more units than an update scores."""
         self.model = model
+        self._samplers = samplers
         self.optimizer = optimizer
         self.tasks = tasks
         self.validation = validation
@@ -119,6 +123,10 @@ class Trainer:
         """One update. Returns its number of target tokens."""
         tasks = [self._next_task() for _ in range(self.settings.accumulate)]
         batches = [task.next_batch(self.model) for task in tasks]
+        random = np.random.default_rng([self.hyperparameters.seed, self.schedule.updates])
+        for index, batch in enumerate(batches):
+            if sampler := self._samplers.get(batch.languages[1]):
+                batches[index] = sampler.add_to(batch, random)
         losses = ranks.total(self._gradient_within_memory(batches))
         factor = self.schedule.rate_factor() * self._plateau_factor
         rates = (self.hyperparameters.rate * factor, self.hyperparameters.embedding_rate * factor)

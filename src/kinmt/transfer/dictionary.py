@@ -1,7 +1,6 @@
 """A partner in the kin language for each unit of the new language, as a table that people can read."""
 
 import logging
-import unicodedata
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
@@ -11,6 +10,7 @@ import numpy as np
 from rapidfuzz.distance import Levenshtein
 
 from kinmt.files import read_json, read_table, write_json, write_table
+from kinmt.text.accents import fold
 from kinmt.text.encoded import unit_counts
 from kinmt.text.vocabulary import Vocabulary
 from kinmt.transfer.nearness import cosine_blocks, hubness, unit_length
@@ -25,8 +25,6 @@ _FREQUENT_FILE = "frequent.json"
 _CANDIDATES = {"combined": 50, "levenshtein": 10, "simple": 1}
 # What the combined score takes off a cosine.
 _HUB_WEIGHT, _SPELLING_WEIGHT, _RANK_WEIGHT = 0.5, 0.4, 0.03
-# Unicode has no decomposition for a letter with a stroke.
-_STROKED = str.maketrans("łŁđĐøØħĦŧŦı", "lLdDoOhHtTi")
 
 
 class Entry(NamedTuple):
@@ -34,12 +32,6 @@ class Entry(NamedTuple):
     partner: str
     cosine: float
     edit_distance: int
-
-
-def fold(piece: str) -> str:
-    """Without accents. Letters of other scripts stay, or all their words would be equally close."""
-    letters = unicodedata.normalize("NFKD", piece).translate(_STROKED)
-    return "".join([letter for letter in letters if not unicodedata.combining(letter)])
 
 
 def frequent_units(out: Path, corpora: dict[str, list[Path]], subwords: Path, max_frequency: float) -> None:

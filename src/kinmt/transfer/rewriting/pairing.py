@@ -6,7 +6,7 @@ import numpy as np
 from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cdist
 
-from kinmt.transfer.dictionary import fold
+from kinmt.text.accents import fold
 from kinmt.transfer.nearness import BLOCK_ROWS, cosine_blocks, hubness
 from kinmt.transfer.rewriting.words import Words
 

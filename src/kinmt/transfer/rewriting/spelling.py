@@ -7,7 +7,7 @@ from functools import cache
 
 from rapidfuzz.distance import Levenshtein
 
-from kinmt.transfer.dictionary import fold
+from kinmt.text.accents import fold
 
 START, END = "^", "$"
 # Letters seen to the left and right, from the least context to the most.

@@ -1,0 +1,83 @@
+"""Units that are spelt alike learn from each other.
+
+As in fastText, a unit's embedding is its own vector plus one for each run of its letters. Only the sum is
+stored: a change to a run's vector is added to all units that have the run, so the model stays a plain one.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from kinmt.text.accents import fold
+
+_RUN_LENGTHS = (3, 4, 5)
+_EDGE_LENGTHS = (2, 3)
+
+
+def _letter_runs(unit: str) -> set[tuple[str, str]]:
+    """Without case and accents."""
+    text = fold(unit.lower())
+    runs = {("in", text[at : at + n]) for n in _RUN_LENGTHS for at in range(len(text) - n + 1)}
+    edges = {edge for n in _EDGE_LENGTHS for edge in (("start", text[:n]), ("end", text[-n:]))}
+    return {("all", text.strip()), *runs, *edges} if text else set()
+
+
+class _Sparse(NamedTuple):
+    """A matrix, as `embedding_bag` takes it."""
+
+    columns: Tensor
+    row_starts: Tensor
+    values: Tensor
+
+    @classmethod
+    def of(cls, rows: Tensor, columns: Tensor, values: Tensor, height: int) -> "_Sparse":
+        rows, order = rows.sort(stable=True)
+        starts = torch.searchsorted(rows, torch.arange(height))
+        return cls(columns[order], starts, values[order])
+
+    def times(self, matrix: Tensor) -> Tensor:
+        return F.embedding_bag(
+            self.columns, matrix, self.row_starts, mode="sum", per_sample_weights=self.values
+        )
+
+    def to(self, device: torch.device) -> "_Sparse":
+        return _Sparse(*(part.to(device) for part in self))
+
+
+class LetterRuns:
+    """Which units have which of the runs that more than one has."""
+
+    def __init__(self, units: Sequence[str]) -> None:
+        runs = [sorted(_letter_runs(unit)) for unit in units]
+        counts = Counter(run for own in runs for run in own)
+        numbers = {run: number for number, run in enumerate(run for run, n in counts.items() if n > 1)}
+        cells = [(unit, numbers[run]) for unit, own in enumerate(runs) for run in own if run in numbers]
+        owners, shared = torch.tensor(cells, dtype=torch.int64).view(-1, 2).T.contiguous()
+        # Together, a unit's runs weigh as much as its own vector.
+        values = torch.bincount(owners)[owners].rsqrt()
+        self.count = len(numbers)
+        self.to_units = _Sparse.of(owners, shared, values, len(units))
+        self.from_units = _Sparse.of(shared, owners, values, self.count)
+
+
+class RunOptimizer:
+    """Adam for the runs' vectors of one table, with one variance for each run."""
+
+    def __init__(self, runs: LetterRuns, table: Tensor, gradient: Tensor, betas: tuple[float, float]) -> None:
+        self._table, self._gradient, self._betas = table, gradient, betas
+        self._to_units, self._from_units = runs.to_units.to(table.device), runs.from_units.to(table.device)
+        self.momentum = table.new_zeros(runs.count, table.shape[1])
+        self.variance = table.new_zeros(runs.count, 1)
+
+    def step(self, rate: float, number: int) -> None:
+        first, second = self._betas
+        gradient = self._from_units.times(self._gradient)
+        self.momentum.lerp_(gradient, 1 - first)
+        self.variance.lerp_(gradient.norm(dim=1, keepdim=True).square_() / gradient.shape[1], 1 - second)
+        scale = (self.variance / (1 - second**number) + 1e-16).rsqrt_()
+        update = self._to_units.times(torch.mul(self.momentum, scale, out=gradient))
+        self._table.sub_(update, alpha=rate / (1 - first**number))

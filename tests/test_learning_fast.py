@@ -1,0 +1,93 @@
+"""The sampled softmax, shared spelling, weight decay and first weights."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from helpers import UNITS, random_model, random_sentences, tiny_recipe, weights
+
+from kinmt import KinmtError
+from kinmt.model.settings import Shape
+from kinmt.model.transformer import Transformer
+from kinmt.text.vocabulary import END, PAD, RESERVED, Vocabulary
+from kinmt.training.batches import Batch
+from kinmt.training.first_weights import initialize
+from kinmt.training.loss import batch_loss
+from kinmt.training.optimizer import Optimizer
+from kinmt.training.rivals import RivalSampler
+from kinmt.training.settings import OptimizerSettings
+from kinmt.training.spelling import LetterRuns
+
+BATCH = Batch(("de", "hsb"), random_sentences([3, 4]).padded(), random_sentences([4, 2], seed=1).padded())
+
+
+def test_a_draw_holds_the_targets_and_stands_for_all_allowed_units():
+    allowed, random = np.arange(3000) % 3 > 0, np.random.default_rng(0)
+    sampler = RivalSampler(100_000 // np.arange(1, 3001), allowed, 200)
+    draws = [sampler.add_to(BATCH, random).rivals for _ in range(300)]
+    targets = set(BATCH.target[BATCH.target != PAD])
+    possible = {*np.flatnonzero(allowed), *targets, *BATCH.source[BATCH.source >= RESERVED]}
+    assert all(targets <= set(draw.units) <= possible for draw in draws)
+    assert np.mean([len(draw.units) for draw in draws]) == pytest.approx(200, rel=0.05)
+    assert np.mean([draw.weights.sum() for draw in draws]) == pytest.approx(len(possible), rel=0.02)
+
+
+@pytest.mark.parametrize("smoothing", [0.0, 0.3])
+@torch.no_grad()
+def test_the_sampled_loss_estimates_the_whole_one(smoothing):
+    model, random = random_model(), np.random.default_rng(0)
+    sampler = RivalSampler(np.arange(UNITS), model.units_of("hsb").numpy(), 25)
+    batches = [sampler.add_to(BATCH, random) for _ in range(100)]
+
+    def mean_loss(batches):
+        return np.mean([batch_loss(model, batch, 0, smoothing)[0] for batch in batches])
+
+    unweighted = [
+        replace(batch, rivals=batch.rivals._replace(weights=batch.rivals.weights**0)) for batch in batches
+    ]
+    assert mean_loss(batches) == pytest.approx(mean_loss([BATCH]), abs=0.05)
+    assert mean_loss(unweighted) < mean_loss([BATCH]) - 0.3
+
+
+def test_sampling_changes_training_only_where_a_language_has_more_units(project):
+    whole, plenty, few = (
+        weights(project.build(tiny_recipe(sampled_units=units), "train base"))["embedding"]
+        for units in ("all", 10_000, 20)
+    )
+    assert whole.equal(plenty) and not whole.equal(few)
+    with pytest.raises(KinmtError, match="from 1 up, or `all`"):
+        project.plan(tiny_recipe(sampled_units=0))
+
+
+def test_a_unit_learns_from_those_that_are_spelt_like_it():
+    vocabulary = Vocabulary(["wólba ", "Wolby ", "kazń ", "kazni "])
+    model = Transformer(Shape(8, 1, 1, 1, 8), len(vocabulary), ["a"])
+    initialize(model, 1, np.ones(len(vocabulary)), None)
+    optimizer = Optimizer(model, torch.float32, OptimizerSettings(), LetterRuns(vocabulary.units))
+    before = model.embedding.detach().clone()
+    optimizer.add_gradient(model.embedding[RESERVED].sum())
+    optimizer.step(0.01, 0.01)
+    trained, alike, *unlike = (before - model.embedding.detach())[RESERVED:].mean(1).tolist()
+    assert trained > alike > 0.005 and unlike == [0, 0]
+
+
+def test_a_new_model_knows_spelling_and_frequency():
+    vocabulary = Vocabulary(["wólba ", "Wolby ", "kazń ", "kazni "])
+    model = Transformer(Shape(256, 1, 1, 1, 8), len(vocabulary), ["a"])
+    initialize(model, 1, np.array([0, 0, 0, 0, 9000, 900, 90, 9]), LetterRuns(vocabulary.units))
+    _, alike, *unlike = torch.cosine_similarity(
+        model.embedding[RESERVED], model.embedding[RESERVED:]
+    ).tolist()
+    assert alike > 0.3 and max(unlike) < 0.2
+    assert model.output_bias[RESERVED:].diff().max() < 0 and model.output_bias[END] > model.output_bias[-1]
+
+
+@pytest.mark.parametrize(
+    ("settings", "left"), [({}, 0.98), ({"type": "adam"}, 1), ({"weight_decay": 5}, 0.5)]
+)
+def test_weight_decay_shrinks_only_the_layers(settings, left):
+    model, before = random_model(), random_model()
+    Optimizer(model, torch.float32, OptimizerSettings(**settings)).step(0.1, 0.1)
+    assert model.embedding.equal(before.embedding)
+    torch.testing.assert_close(model.encoder[0].attention.value, left * before.encoder[0].attention.value)
