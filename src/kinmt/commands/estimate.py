@@ -24,8 +24,8 @@ from kinmt.training.schedule import Schedule
 from kinmt.training.settings import TrainingSettings
 from kinmt.training.stage import batch_tokens
 
-CHARACTERS_PER_UNIT = 3.4
 _GENERATED_LINE = 40
+_USUAL_VOCABULARY = 4_000
 # Core-seconds for each million characters that a job reads, and for any job of the rule.
 _SECONDS = {
     "tokenize": 0.5,
@@ -56,10 +56,17 @@ class Size(NamedTuple):
     characters: float
 
 
+def characters_per_unit(vocabulary: int) -> float:
+    """A fit to German and Sorbian: 3.4 with 4,000 merges, and 5 with 20,000."""
+    return max(1.5, 0.42 * vocabulary**0.25)
+
+
 class Estimator:
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
         self._sizes: dict[str, Size | None] = {}
+        sizes = [job.arguments["size"] for job in plan.jobs.values() if job.rule == "learn_subwords"]
+        self._unit_length = characters_per_unit(min(filter(None, sizes), default=_USUAL_VOCABULARY))
         self.pace = cache(self._measure)
 
     def size(self, job: Job) -> Size | None:
@@ -110,7 +117,7 @@ class Estimator:
 
     def _units(self, corpus: Job) -> float | None:
         size = self.size(corpus)
-        return size.characters / CHARACTERS_PER_UNIT + size.lines if size else None
+        return size.characters / self._unit_length + size.lines if size else None
 
     def _epoch_units(self, job: Job) -> list[float | None]:
         corpora = job.arguments["corpora"]
@@ -145,6 +152,7 @@ class Estimator:
                 batch_tokens=first.batch_tokens,
                 optimizer=first.optimizer,
                 dropout=first.dropout or 0,
+                sampled_units=first.sampled_units,
                 precision=first.precision,
             ),
         )

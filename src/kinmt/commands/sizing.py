@@ -3,9 +3,8 @@
 import math
 import tempfile
 from pathlib import Path
-from typing import NamedTuple
 
-from kinmt.commands.estimate import CHARACTERS_PER_UNIT, Estimator
+from kinmt.commands.estimate import Estimator, characters_per_unit
 from kinmt.model.device import best_device
 from kinmt.model.settings import ModelSettings, Shape
 from kinmt.recipe.draft_file import write_draft
@@ -16,41 +15,41 @@ from kinmt.training.pace import Pace, measure_pace
 from kinmt.training.settings import TrainingSettings
 
 _WIDTHS = (128, 192, 256, 384, 512)
-# For each parameter, the units that a model must see, and that its text must have, to be worth its width.
-_SEEN_PER_PARAMETER, _TEXT_PER_PARAMETER = 5, 0.7
-# With more units than this, a narrow model spends most of its time on its output layer.
-_UNITS_PER_WIDTH = 32
+# For each weight that an update uses, the units that a model must see, and that its text must have.
+_SEEN_PER_WEIGHT, _TEXT_PER_WEIGHT = 10, 0.7
+# On a CPU, what the sampled output layer and the embeddings' updates cost, in rows of the table.
+_ROWS_USED = 2_000
+_VOCABULARY = (300, 32_000)
 _BATCH_TOKENS = (1_000, 16_000)
 _MOST_EPOCHS = 60
 _BACK_TRANSLATION_SHARE = 0.07
 _LEAST_TRAINING_SHARE = 0.3
 
 
-class _Model(NamedTuple):
-    shape: Shape
-    vocabulary: int
-
-
 def fit(draft: Draft, seconds: float) -> float:
     """Returns the seconds that the run should take."""
     pairs = [corpus for corpus in draft.used if corpus.role == "train"]
-    text_units = 2 * sum(corpus.size[1] for corpus in pairs) / CHARACTERS_PER_UNIT
+    characters = 2 * sum(corpus.size[1] for corpus in pairs)
     languages = len({language for corpus in pairs for language in corpus.languages})
-    model, pace = _widest_model(text_units, languages, seconds)
+    vocabulary = int(round(2 * languages * math.sqrt(characters / (languages - 1)), -2))
+    vocabulary = min(max(_VOCABULARY[0], vocabulary), _VOCABULARY[1])
+    unit_length = characters_per_unit(vocabulary)
+    text_units = characters / unit_length
+    shape, pace = _widest_model(text_units, vocabulary, seconds)
     epochs = seconds * pace.training / text_units
     # Small batches start fast, but their noise holds a longer run back.
     batch_tokens = int(round(0.7 * math.sqrt(min(epochs, _MOST_EPOCHS) * text_units), -2))
     corpora = {"corpora": draft.subword_corpora} if draft.subword_corpora else {}
     draft.settings |= {
-        "text": {"subwords": {"size": model.vocabulary, **corpora}},
-        "model": {key: getattr(model.shape, key) for key in ("width", "encoder_layers", "decoder_layers")},
+        "text": {"truecase": True, "subwords": {"size": vocabulary, **corpora}},
+        "model": {key: getattr(shape, key) for key in ("width", "encoder_layers", "decoder_layers")},
         "training": {
             "batch_tokens": min(max(_BATCH_TOKENS[0], batch_tokens), _BATCH_TOKENS[1]),
             "dropout": 0.0 if epochs < 6 else 0.1 if epochs < 25 else 0.2,
             "validate": {"lines": 300, "keep": 0},
         },
     }
-    _limit_back_translation(draft, _BACK_TRANSLATION_SHARE * seconds * pace.translating)
+    _limit_back_translation(draft, _BACK_TRANSLATION_SHARE * seconds * pace.translating, unit_length)
 
     rest = _seconds_besides_training(draft)
     training = min(seconds * _MOST_EPOCHS / epochs, max(seconds - rest, _LEAST_TRAINING_SHARE * seconds))
@@ -59,39 +58,32 @@ def fit(draft: Draft, seconds: float) -> float:
     return rest + training
 
 
-def _widest_model(text_units: float, languages: int, seconds: float) -> tuple[_Model, Pace]:
-    """One width is timed. The others' pace follows from their parameters."""
-    most_units = int(
-        max(300, round(min(1.2 * languages * math.sqrt(text_units / (languages - 1)), 32_000), -2))
-    )
-    models = [
-        _Model(
-            ModelSettings(width=width).shape(int(text_units), best_device().type == "cuda"),
-            min(most_units, _UNITS_PER_WIDTH * width * (languages - 1)),
-        )
-        for width in _WIDTHS
-    ]
-    timed = measure_pace(*models[1], TrainingSettings(dropout=0), _BATCH_TOKENS[1])
+def _widest_model(text_units: float, vocabulary: int, seconds: float) -> tuple[Shape, Pace]:
+    """One width is timed. The others' pace follows from the weights that they use."""
+    on_gpu = best_device().type == "cuda"
+    shapes = [ModelSettings(width=width).shape(int(text_units), on_gpu) for width in _WIDTHS]
+    timed = measure_pace(shapes[1], vocabulary, TrainingSettings(dropout=0), _BATCH_TOKENS[1])
 
-    def pace(model: _Model) -> Pace:
-        return Pace(*(speed * parameters(*models[1]) / parameters(*model) for speed in timed))
+    def weights(shape: Shape) -> int:
+        return parameters(shape, vocabulary if on_gpu else min(vocabulary, _ROWS_USED))
 
-    def is_worth_it(model: _Model) -> bool:
-        affordable = min(
-            seconds * pace(model).training / _SEEN_PER_PARAMETER, text_units / _TEXT_PER_PARAMETER
-        )
-        return parameters(*model) <= affordable
+    def pace(shape: Shape) -> Pace:
+        return Pace(*(speed * weights(shapes[1]) / weights(shape) for speed in timed))
 
-    widest = [models[0], *filter(is_worth_it, models)][-1]
+    def is_worth_it(shape: Shape) -> bool:
+        seen = seconds * pace(shape).training
+        return weights(shape) <= min(seen / _SEEN_PER_WEIGHT, text_units / _TEXT_PER_WEIGHT)
+
+    widest = [shapes[0], *filter(is_worth_it, shapes)][-1]
     return widest, pace(widest)
 
 
-def _limit_back_translation(draft: Draft, units: float) -> None:
+def _limit_back_translation(draft: Draft, units: float, unit_length: float) -> None:
     translated = [entry["translate"] for entry in draft.sections["corpora"].values() if "translate" in entry]
     sizes = [corpus.size for corpus in draft.used if corpus.role == "text"]
     for translate in translated:
         lines, characters = map(sum, zip(*sizes, strict=True))
-        line_units = characters / lines / CHARACTERS_PER_UNIT + 1
+        line_units = characters / lines / unit_length + 1
         translate["lines"] = int(max(100, round(units / line_units / len(translated), -2)))
 
 

@@ -9,7 +9,7 @@ from kinmt.corpus.finding import Found
 Entry = dict[str, Any]
 _HELD_OUT_LINES, _HELD_OUT_SHARE = 500, 0.05
 # At a higher rate, a short second stage spends most of its time winning back what it first loses.
-_GENTLY = {"rate": 0.0003}
+_GENTLY = {"rate": 0.0007, "embedding_rate": 0.001}
 
 
 @dataclass
@@ -169,17 +169,17 @@ def from_kin(found: list[Found], new: str, kin: str, hub: str) -> Draft:
         draft.add("test", name, draft.sections["test"][name] | {"into": hub}, comment)
         reading.append(_mt(pairs[0], hub, 0.2))
         draft.subword_corpora += pairs
-    first = {"train": reading + [_mt(corpus, new, 0.4) for corpus in writing]}
+    first = {"train": reading + [_mt(corpus, new, 0.6) for corpus in writing]}
     second = {
         "from": "rewritten",
         "optimizer": _GENTLY,
-        "train": [*reading, *(_mt(corpus, new, 0.25) for corpus in writing), _mt(back, new, 0.5)],
+        "train": [*reading, *(_mt(corpus, new, 0.5) for corpus in writing), _mt(back, new, 0.4)],
     }
     draft.add_stage(
         "rewritten",
-        0.75,
+        0.8,
         first | shared,
         f"With no {new}-{hub} dev set, weights are chosen by round trip." * ("validate" in shared),
     )
-    draft.add_stage("back-translated", 0.25, second | shared, f"Real {new} becomes a target.")
+    draft.add_stage("back-translated", 0.2, second | shared, f"Real {new} becomes a target.")
     return draft
