@@ -123,6 +123,7 @@ training:
   max_units: 100
   dropout: 0.1
   label_smoothing: 0
+  sampled_units: all
   optimizer: {type: adam, rate: 1e-4, warmup: 4000, decay: inverse_sqrt, clip_norm: 5}
   validate: {every: 3125, lines: 3003, into: de, blend: false, keep: 0}
   stop: {minutes: 1440, patience: 11}

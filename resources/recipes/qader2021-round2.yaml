@@ -90,6 +90,7 @@ training:
   sampling_temperature: 1 # By size. Without it, languages get equal shares, which is oversampling.
   max_units: 95
   dropout: 0.1
+  sampled_units: all
   optimizer: {type: adam, rate: 3e-4, warmup: 2000, decay: plateau, clip_norm: 1e9}
   validate: {every: 4000, metric: perplexity, join: true, lines: 4000, blend: false}
   stop: {patience: 32, updates: 1000000}

@@ -2,13 +2,9 @@
 
 from collections import Counter
 from functools import cache
-from itertools import islice
-from pathlib import Path
 from typing import Any, NamedTuple
 
-from kinmt.corpus.fetch import check_sha256
-from kinmt.corpus.lines import pair_lines, read_lines
-from kinmt.corpus.pairs import read_pairs
+from kinmt.corpus.read import LocalFile, rows_of_pairs, rows_of_sides
 from kinmt.decoding.settings import DEFAULT_BEAM
 from kinmt.model.config import ModelConfig
 from kinmt.model.device import best_device
@@ -88,32 +84,24 @@ class Estimator:
         return Size(round(size.lines * factor), size.characters * factor)
 
     def _read(self, job: Job) -> Size | None:
-        sides = list(job.arguments["files"].values()) if job.rule == "read" else [job.arguments["files"]]
-        if not all(self._path(file).exists() for side in sides for file in side):
+        files = job.arguments["files"]
+        sides = [list(map(self._local, side)) for side in (files.values() if job.rule == "read" else [files])]
+        if not all(file.path.exists() for side in sides for file in side):
             return None
-        for file in (file for side in sides for file in side):
-            check_sha256(self._path(file), file["sha256"], file["path"].written)
-
-        def lines(side: list[dict[str, Any]]) -> Any:
-            for file in side:
-                place = (self._path(file), file["member"])
-                read = (
-                    read_lines(*place)
-                    if job.rule == "read"
-                    else read_pairs(*place, job.arguments["languages"])
-                )
-                yield from islice(read, file["take"])
-
-        names = [" + ".join(file["path"].written for file in side) for side in sides]
         counts: Counter[str] = Counter()
-        for row in pair_lines(list(map(lines, sides)), names) if job.rule == "read" else lines(sides[0]):
+        for row in (
+            rows_of_sides(sides)
+            if job.rule == "read"
+            else rows_of_pairs(sides[0], job.arguments["languages"])
+        ):
             counts["lines"] += 1
             counts["characters"] += sum(map(len, row)) // len(row)
         return Size(max(1, counts["lines"]), counts["characters"])
 
-    def _path(self, file: dict[str, Any]) -> Path:
-        path = file["path"]
-        return self._plan.results / path.job.path / path.name if isinstance(path, Inside) else path.path
+    def _local(self, file: dict[str, Any]) -> LocalFile:
+        place = file["path"]
+        path = self._plan.results / place.job.path / place.name if isinstance(place, Inside) else place.path
+        return LocalFile(path, file["sha256"], file["member"], file["take"])
 
     def _units(self, corpus: Job) -> float | None:
         size = self.size(corpus)

@@ -21,25 +21,26 @@ class LocalFile:
 
 
 def read_corpus(out: Path, files: dict[str, list[LocalFile]]) -> None:
-    languages = sorted(files)
-    sides = [files[language] for language in languages]
-    for path, sha256 in {(file.path, file.sha256) for side in sides for file in side}:
-        check_sha256(path, sha256, str(path))
-    write_rows(out, languages, _rows(sides))
+    sides = [files[language] for language in sorted(files)]
+    write_rows(out, sorted(files), rows_of_sides(sides))
     _require_text(out, sides)
 
 
 def read_paired_corpus(out: Path, files: list[LocalFile], languages: tuple[str, str]) -> None:
-    for file in files:
-        check_sha256(file.path, file.sha256, str(file.path))
     step = 1 if list(languages) == sorted(languages) else -1
-    rows = (
-        row[::step]
-        for file in files
-        for row in islice(read_pairs(file.path, file.member, languages), file.take)
-    )
-    write_rows(out, sorted(languages), rows)
+    write_rows(out, sorted(languages), (row[::step] for row in rows_of_pairs(files, languages)))
     _require_text(out, [files])
+
+
+def rows_of_pairs(files: list[LocalFile], languages: tuple[str, str]) -> Iterator[Row]:
+    _check_sums([files])
+    for file in files:
+        yield from islice(read_pairs(file.path, file.member, languages), file.take)
+
+
+def _check_sums(sides: list[list[LocalFile]]) -> None:
+    for path, sha256 in dict.fromkeys((file.path, file.sha256) for side in sides for file in side):
+        check_sha256(path, sha256, str(path))
 
 
 def _require_text(corpus: Path, sides: list[list[LocalFile]]) -> None:
@@ -47,7 +48,8 @@ def _require_text(corpus: Path, sides: list[list[LocalFile]]) -> None:
         raise KinmtError(f"{' and '.join(map(_name, sides))}: no line has text. Check the files.")
 
 
-def _rows(sides: list[list[LocalFile]]) -> Iterator[Row]:
+def rows_of_sides(sides: list[list[LocalFile]]) -> Iterator[Row]:
+    _check_sums(sides)
     # File by file where that is possible, since two miscounts could cancel out in the total.
     if len({len(side) for side in sides}) == 1:
         groups = [[[file] for file in files] for files in zip(*sides, strict=True)]

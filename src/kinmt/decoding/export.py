@@ -15,7 +15,7 @@ from torch import Tensor
 from kinmt.decoding.exported import import_ctranslate2, target_folder
 from kinmt.errors import KinmtError
 from kinmt.files import atomic
-from kinmt.model.config import CARD_FILE, ModelConfig
+from kinmt.model.config import CARD_FILE, ModelConfig, require_languages
 from kinmt.model.folder import load_model
 from kinmt.model.layers import DecoderLayer, EncoderLayer, Sublayer
 from kinmt.model.transformer import SOURCE, TARGET, Transformer
@@ -27,10 +27,7 @@ from kinmt.text.vocabulary import END, RESERVED, UNKNOWN
 def export(folder: Path, out: Path, targets: Sequence[str] = (), int8: bool = False) -> None:
     import_ctranslate2()
     model = load_model(folder)
-    for language in set(targets) - set(model.languages):
-        raise KinmtError(
-            f"The model has no language {language!r}. It has {', '.join(sorted(model.languages))}."
-        )
+    require_languages(targets, model.languages)
     if out.exists():
         raise KinmtError(f"{out} exists already. Remove it, or choose another --output.")
     with atomic(out) as partial:

@@ -13,7 +13,7 @@ from kinmt.corpus.rows import in_blocks
 from kinmt.decoding.segments import Segments, Sentence
 from kinmt.decoding.settings import DEFAULT_BEAM, MAX_BEAM, Hypothesis, SearchSettings
 from kinmt.errors import KinmtError
-from kinmt.model.config import ModelConfig, opening
+from kinmt.model.config import ModelConfig, opening, require_languages
 from kinmt.text.sentences import Sentences
 from kinmt.text.settings import TextFormat
 from kinmt.text.subwords import load_segmenter
@@ -119,11 +119,7 @@ class Translator:
     def check(self, lines: Iterable[str], languages: tuple[str, str]) -> None:
         if isinstance(lines, str):
             raise KinmtError("`lines` is one string. Pass a list of lines: translate([text], ...).")
-        for language in languages:
-            if language not in self.languages:
-                raise KinmtError(
-                    f"The model has no language {language!r}. It has {', '.join(self.languages)}."
-                )
+        require_languages(languages, self.languages)
 
     def stream(
         self,

@@ -1,6 +1,6 @@
 """A model folder's config, which planning reads without torch."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -41,6 +41,12 @@ class ModelConfig:
         raise KinmtError(
             f"{folder} has format {stored['format_version']}, newer than this kinmt reads. Upgrade kinmt."
         )
+
+
+def require_languages(wanted: Iterable[str], known: Collection[str]) -> None:
+    for language in wanted:
+        if language not in known:
+            raise KinmtError(f"The model has no language {language!r}. It has {', '.join(sorted(known))}.")
 
 
 @contextmanager
