@@ -1,7 +1,7 @@
 # German and Lower Sorbian with no parallel text between them, on a laptop.
 #
 #   kinmt run sorbian-cpu --config budget=0.1    # a first model
-#   kinmt run sorbian-cpu                        # sized for two hours on two cores with bf16
+#   kinmt run sorbian-cpu                        # about an hour and a half of one core without bf16
 #
 # It rewrites the Upper Sorbian side of a parallel corpus as Lower Sorbian, trains on that, and then
 # back-translates. The checksums were checked against copies of the files. The URLs have not been tried.
@@ -35,8 +35,6 @@ corpora:
 
   # `lines` follows the budget, so that a short run translates no more than it can train on.
   dsb-back: {translate: {corpus: dsb-text, into: de, with: rewritten, lines: 400000}}
-  dsb-back-again: {translate: {corpus: dsb-text, into: de, with: back-translated, lines: 400000}}
-  de-back: {translate: {corpus: hsb-de, from: de, into: dsb, with: back-translated, lines: 200000}}
 
 dev:
   dsb-de:
@@ -54,32 +52,26 @@ test:
       de: {<<: *lower, member: devel_test.dsb-de.de}
 
 text:
+  truecase: true
   moses_rules: {dsb: cs}
-  subwords: {size: 6000, corpora: [near-dsb, dsb-text]}
+  subwords: {size: 20000, corpora: [near-dsb, dsb-text], sample: 140000}
 
-model: {width: 192, encoder_layers: 3, decoder_layers: 2}
-training: {batch_tokens: 1600, dropout: 0, optimizer: {rate: 0.0007, warmup: 400}, validate: {keep: 0}}
+model: {width: 160, encoder_layers: 3, decoder_layers: 2}
+training: {batch_tokens: 3000, dropout: 0, subword_dropout: 0.08, validate: {keep: 0}}
 
 stages:
   rewritten:
     train:
       - &reading {objective: mt, corpus: varied-dsb, into: de}
-      - &writing {objective: mt, corpus: near-dsb, into: dsb, weight: 0.6}
-    optimizer: {rate: 0.001}
-    stop: {updates: 24000}
+      - &writing {objective: mt, corpus: near-dsb, into: dsb, weight: 0.7}
+    optimizer: {rate: 0.002, embedding_rate: 0.003}
+    stop: {updates: 4400}
   back-translated:
     from: rewritten
     train:
       - *reading
-      - {<<: *writing, weight: 0.4}
-      - {objective: mt, corpus: dsb-back, into: dsb, weight: 0.7}
-    stop: {updates: 14000}
-  final:
-    from: back-translated
-    train:
-      - *reading
-      - {objective: mt, corpus: de-back, into: de, weight: 0.3}
-      - {<<: *writing, weight: 0.4}
-      - {objective: mt, corpus: dsb-back-again, into: dsb, weight: 0.8}
-    subword_dropout: 0.08
-    stop: {updates: 12000}
+      - {<<: *writing, weight: 0.55}
+      - {objective: mt, corpus: dsb-back, into: dsb, weight: 0.5}
+    batch_tokens: 4000
+    optimizer: {rate: 0.0012, embedding_rate: 0.0018}
+    stop: {updates: 4000}

@@ -36,8 +36,6 @@ corpora:
 
   # `lines` follows the budget, so that a short run translates no more than it can train on.
   dsb-back: {translate: {corpus: dsb-text, into: de, with: rewritten, lines: 400000}}
-  dsb-back-again: {translate: {corpus: dsb-text, into: de, with: back-translated, lines: 400000}}
-  de-back: {translate: {corpus: hsb-de, from: de, into: dsb, with: back-translated, lines: 200000}}
 
 dev:
   dsb-de:
@@ -55,36 +53,30 @@ test:
       de: {<<: *lower, member: devel_test.dsb-de.de}
 
 text:
+  truecase: true
   moses_rules: {dsb: cs}
-  subwords: {size: 12000, corpora: [near-dsb, dsb-text]}
+  subwords: {size: 20000, corpora: [near-dsb, dsb-text], sample: 140000}
 
 model: {width: 512, encoder_layers: 6, decoder_layers: 3}
 training:
   batch_tokens: 16000
   dropout: 0.2
   subword_dropout: 0.08
-  optimizer: {rate: 0.0007, warmup: 400}
+  optimizer: {warmup: 400}
   validate: {keep: 0}
 
 stages:
   rewritten:
     train:
       - &reading {objective: mt, corpus: varied-dsb, into: de}
-      - &writing {objective: mt, corpus: near-dsb, into: dsb, weight: 0.6}
-    optimizer: {rate: 0.001}
-    stop: {minutes: 7}
+      - &writing {objective: mt, corpus: near-dsb, into: dsb, weight: 0.7}
+    optimizer: {rate: 0.0007, embedding_rate: 0.003}
+    stop: {minutes: 9}
   back-translated:
     from: rewritten
     train:
       - *reading
-      - {<<: *writing, weight: 0.4}
-      - {objective: mt, corpus: dsb-back, into: dsb, weight: 0.7}
-    stop: {minutes: 6}
-  final:
-    from: back-translated
-    train:
-      - *reading
-      - {objective: mt, corpus: de-back, into: de, weight: 0.3}
-      - {<<: *writing, weight: 0.4}
-      - {objective: mt, corpus: dsb-back-again, into: dsb, weight: 0.8}
-    stop: {minutes: 6}
+      - {<<: *writing, weight: 0.55}
+      - {objective: mt, corpus: dsb-back, into: dsb, weight: 0.5}
+    optimizer: {rate: 0.0005, embedding_rate: 0.0018}
+    stop: {minutes: 11}
