@@ -69,6 +69,7 @@ variants:
   no-truecasing: {text.truecase: false}
   no-shared-spelling: {training.optimizer.share_spelling: false}
   short-units: {text.subwords.size: 4000, training.sampled_units: all, stages.rewritten.stop.updates: 13000}
+  no-subword-dropout: {training.subword_dropout: 0}
   no-sampled-rewrites: {stages.rewritten.train.0.corpus: near-dsb}
 
   # Ways to spend two fifths more.

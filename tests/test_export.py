@@ -43,6 +43,7 @@ def test_int8_is_smaller_and_close(toy_model, tmp_path):
         .score
         for name in ("float32", "int8")
     )
+    assert agreement(tmp_path / "float32", tmp_path / "int8", beam=1) >= 0.9
     assert small < 0.7 * large and rough > 0.9 * exact > 20
     with pytest.raises(KinmtError, match="not exported into en"):
         Translator(tmp_path / "int8").translate(["a"], source="qab", target="en")

@@ -22,6 +22,9 @@ from kinmt.model.transformer import SOURCE, TARGET, Transformer
 from kinmt.text.subwords import copy_subwords
 from kinmt.text.vocabulary import END, RESERVED, UNKNOWN
 
+# CPUs without VNNI add pairs of 8-bit products in 16 bits, which CTranslate2's own range of 127 overflows.
+_LARGEST_INTEGER = 64
+
 
 @torch.no_grad()
 def export(folder: Path, out: Path, targets: Sequence[str] = (), int8: bool = False) -> None:
@@ -84,6 +87,11 @@ def _export_into(out: Path, model: Transformer, language: str, int8: bool) -> No
                 )
             _copy_layer(spec, layer, index < idle)
 
+    if int8:
+        _quantize(
+            [*encoder.embeddings, decoder.embeddings, decoder.projection], [*encoder.layer, *decoder.layer]
+        )
+
     spec = specs.TransformerSpec(encoder, decoder)
     spec.config.unk_token = str(UNKNOWN)
     spec.config.bos_token = spec.config.eos_token = spec.config.decoder_start_token = str(END)
@@ -92,7 +100,7 @@ def _export_into(out: Path, model: Transformer, language: str, int8: bool) -> No
     spec.register_source_vocabulary([*model.languages, str(UNKNOWN)])
     spec.register_target_vocabulary(tokens)
     spec.validate()
-    spec.optimize("int8" if int8 else None)
+    spec.optimize()
     spec.save(str(out))
     # Output is held to the language's units and those of the source, as in our own search.
     allowed = model.units_of(language).tolist()
@@ -128,6 +136,17 @@ def _copy_layer(spec: Any, layer: EncoderLayer | DecoderLayer, idle: bool) -> No
     if idle:
         spec.ffn.linear_0.weight = spec.ffn.linear_0.weight[:8].copy()
         spec.ffn.linear_1.weight = spec.ffn.linear_1.weight[:, :8].copy()
+
+
+def _quantize(tables: list[Any], layers: list[Any]) -> None:
+    matrices = list(tables)
+    for layer in layers:
+        crossing = layer.attention.linear if hasattr(layer, "attention") else []
+        matrices += [*layer.self_attention.linear, *crossing, layer.ffn.linear_0, layer.ffn.linear_1]
+    # The idle layers' zeros are stored once for all, which scales of their own would break.
+    for matrix in (matrix for matrix in matrices if matrix.weight.any()):
+        scale = _LARGEST_INTEGER / np.abs(matrix.weight).max(1).clip(1e-9)
+        matrix.weight, matrix.weight_scale = np.rint(matrix.weight * scale[:, None]).astype(np.int8), scale
 
 
 def _array(tensor: Tensor) -> np.ndarray:
