@@ -1,4 +1,4 @@
-# What each ingredient of sorbian-cpu adds, in about seven minutes of one core each.
+# What each ingredient of sorbian-cpu adds. Each variant takes at most seven minutes of one core.
 #
 #   kinmt run benchmarks/ablation.yaml --config mirror=FOLDER
 
