@@ -12,7 +12,7 @@ from kinmt.decoding.verbatim import ADDRESS, Verbatim, put_back, take_out
 from kinmt.text.segmenter import Segmenter
 from kinmt.text.settings import TextFormat
 from kinmt.text.tokenizer import Tokenizer
-from kinmt.text.truecasing import change_first_word, first_word, with_capital
+from kinmt.text.truecasing import capitalised, first_word
 from kinmt.text.vocabulary import UNKNOWN, WORD_END
 
 log = logging.getLogger(__name__)
@@ -91,6 +91,6 @@ class Segments:
         written = []
         for parts, verbatim, spacing, capital in sentences:
             text = " ".join(islice(texts, len(parts)))
-            text = change_first_word(text, with_capital) if capital else text
+            text = capitalised(text) if capital else text
             written += [put_back(self._detokenize(text) if parts else "", verbatim), spacing]
         return "".join(written)

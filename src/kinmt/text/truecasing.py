@@ -28,6 +28,10 @@ def without_capital(word: str) -> str:
     return word.lower() if with_capital(word.lower()) == word else word
 
 
+def capitalised(line: str) -> str:
+    return change_first_word(line, with_capital)
+
+
 def truecase_counts(words: Counter[str], first_words: Counter[str]) -> None:
     """Count the `first_words` among `words` in lower case, if that is how they are mostly spelt elsewhere."""
     for word, count in first_words.items():

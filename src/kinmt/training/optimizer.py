@@ -170,7 +170,7 @@ class Optimizer:
 
     def load_state_dict(self, state: dict[str, Tensor]) -> None:
         """A checkpoint before format 3 has nothing for the letter runs, which then start from rest."""
-        own = self.state_dict()
-        for name, tensor in state.items():
-            own[name].copy_(tensor)
+        for name, tensor in self.state_dict().items():
+            if name in state or ".runs." not in name:
+                tensor.copy_(state[name])
         self._working.copy_(self._masters)

@@ -1,6 +1,7 @@
 """A training stage, from encoded corpora to a model folder. Defaults are worked out here."""
 
 import logging
+from collections.abc import Iterable
 from dataclasses import asdict
 from pathlib import Path
 
@@ -82,13 +83,7 @@ def build_trainer(
     vocabulary = Vocabulary.load(subwords)
     tasks = _build_tasks(settings, corpora, vocabulary, seed)
     epoch_tokens = sum(task.tokens for task in tasks)
-    counts = {
-        language: unit_counts(
-            [corpus for corpus in corpora.values() if language in languages_in(corpus)], language
-        )
-        for corpus in corpora.values()
-        for language in languages_in(corpus)
-    }
+    counts = _counts_by_language(corpora.values())
     targets = sorted({task.route.target for task in tasks})
     runs = LetterRuns(vocabulary.units) if settings.optimizer.shares_spelling else None
     if isinstance(start, Path):
@@ -123,6 +118,14 @@ def build_trainer(
 
 def batch_tokens(settings: TrainingSettings) -> int:
     return settings.batch_tokens or (16_000 if best_device().type == "cuda" else 1_500)
+
+
+def _counts_by_language(corpora: Iterable[Path]) -> dict[str, np.ndarray]:
+    having: dict[str, list[Path]] = {}
+    for corpus in corpora:
+        for language in languages_in(corpus):
+            having.setdefault(language, []).append(corpus)
+    return {language: unit_counts(found, language) for language, found in having.items()}
 
 
 def _samplers(

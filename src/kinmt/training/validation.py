@@ -19,7 +19,7 @@ from kinmt.decoding.search import search
 from kinmt.model.transformer import Transformer
 from kinmt.text.encoded import open_sentences
 from kinmt.text.sentences import Sentences
-from kinmt.text.truecasing import change_first_word, with_capital
+from kinmt.text.truecasing import capitalised
 from kinmt.text.vocabulary import Vocabulary
 from kinmt.training import ranks
 from kinmt.training.batches import Batch, cut_batches
@@ -68,12 +68,13 @@ class Validator:
         if dev.tokenized:
             # The words as written: references that went through the vocabulary would lose unknown characters.
             references = list(Rows(dev.tokenized).side(target))
-            self._references = [_capitalised(references[row]) for row in rows]
+            self._references = [capitalised(references[row]) for row in rows]
         else:
             self._references = self._words(self._targets)
 
     def _words(self, sentences: Sentences) -> list[str]:
-        return [_capitalised(self._vocabulary.decode(ids)) for ids in sentences.to_lists()]
+        """With the first capital, which a truecased model leaves to the translator."""
+        return [capitalised(self._vocabulary.decode(ids)) for ids in sentences.to_lists()]
 
     def bleu_counts(self, model: Transformer) -> np.ndarray:
         """Matched and total n-grams, the two lengths, and the units copied and written."""
@@ -119,11 +120,6 @@ class Validator:
     def perplexity(self, counts: np.ndarray) -> float:
         log.info("dev %s: perplexity %.2f", self.name, _perplexity(counts))
         return _perplexity(counts)
-
-
-def _capitalised(line: str) -> str:
-    """A truecased model leaves this to the translator."""
-    return change_first_word(line, with_capital)
 
 
 def _bleu(counts: np.ndarray) -> float:
