@@ -22,3 +22,11 @@ def tell_status(status: Status) -> None:
 def tell_scalars(update: int, scalars: dict[str, float]) -> None:
     for listener in scalar_listeners:
         listener(update, scalars)
+
+
+def time_in_words(seconds: float | None) -> str:
+    if seconds is None:
+        return "unknown"
+    if seconds < 100:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 6000 else f"{seconds / 3600:.1f} h"

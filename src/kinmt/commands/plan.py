@@ -11,6 +11,7 @@ from kinmt.errors import KinmtError
 from kinmt.recipe.jobs import Job, Source
 from kinmt.recipe.plan import Plan
 from kinmt.recipe.report import stage_graph
+from kinmt.status import time_in_words
 
 
 def plan_of(options: Namespace) -> Plan:
@@ -26,18 +27,6 @@ def plan_of(options: Namespace) -> Plan:
 
 def size_in_words(size: float) -> str:
     return f"{size / 1e9:.1f} GB" if size >= 1e9 else f"{size / 1e6:.1f} MB"
-
-
-def time_in_words(seconds: float | None) -> str:
-    if seconds is None:
-        return "unknown"
-    return (
-        f"{seconds:.0f} s"
-        if seconds < 100
-        else f"{seconds / 60:.0f} min"
-        if seconds < 6000
-        else f"{seconds / 3600:.1f} h"
-    )
 
 
 def finished_jobs(plan: Plan) -> set[str]:

@@ -2,7 +2,7 @@
 
 import platform
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from importlib.metadata import version
@@ -22,6 +22,8 @@ from kinmt.evaluation.charts import Axis, graph, line_chart
 from kinmt.evaluation.settings import RECIPE_COPY
 from kinmt.evaluation.table import CleanedCorpus
 from kinmt.files import digest, read_json, read_table
+from kinmt.running.notes import Notes
+from kinmt.status import time_in_words
 
 _SAMPLES, _WORDS = 5, 60
 _LIBRARIES = ("torch", "sacrebleu", "sacremoses", "tokenizers", "sentencepiece", "numpy")
@@ -62,7 +64,7 @@ def write_report(
     files: dict[str, Path],
     times: list[tuple[str, str, str]],
 ) -> None:
-    """`times` has each job's rule, its label, and the file under the results that lists its attempts."""
+    """`times` has each job's rule, its label, and its description under the results."""
     rows, results = read_table(table), out.parent
     by_direction = defaultdict(list)
     for row in rows:
@@ -90,6 +92,7 @@ def write_report(
         samples=[sample for sampled in samples for sample in _samples(sampled)] if quotes else [],
         word_lists={name: _words(path) for name, path in word_lists.items()} if quotes else {},
         times=_seconds(results, times),
+        time_in_words=time_in_words,
         recipe=re.sub(r"https?://[^\s\"',}]+", lambda url: public_url(url[0]), recipe),
         budget=budget,
         versions={"kinmt": __version__, "Python": platform.python_version()}
@@ -132,9 +135,11 @@ def _words(path: Path) -> list[tuple[str, str]]:
 
 
 def _seconds(results: Path, times: list[tuple[str, str, str]]) -> list[tuple[str, float]]:
-    seconds: Counter[str] = Counter()
+    seconds: defaultdict[str, float] = defaultdict(float)
     for rule, label, name in times:
-        if (results / name).exists():
-            spans = np.loadtxt(results / name, ndmin=2)
-            seconds[label if rule == "train" else rule.replace("_", " ")] += np.diff(spans).sum()
-    return [(name, spent) for name, spent in seconds.most_common() if spent > seconds.total() / 200]
+        for start, end in Notes(results / name).spans():
+            seconds[label if rule == "train" else rule.replace("_", " ")] += end - start
+    least = sum(seconds.values()) / 200
+    return sorted(
+        ((name, spent) for name, spent in seconds.items() if spent > least), key=lambda row: -row[1]
+    )

@@ -1,14 +1,13 @@
 """The job that writes the report, and all that it is told."""
 
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 from kinmt.corpus.fetch import public_url
 from kinmt.recipe.jobs import Inside, Job, Source
 from kinmt.recipe.schema import Recipe, Stage
 from kinmt.recipe.variant import VariantPlanner
-from kinmt.running.notes import Notes, notes_name
+from kinmt.running.notes import notes_name
 
 REPORT_FILE = "report.html"
 
@@ -37,9 +36,7 @@ def report_job(variants: list[VariantPlanner], table: Job, corpora: list[dict[st
         ],
         "word_lists": {job.path: job for job in jobs if job.rule in ("publish_dictionary", "publish_folder")},
         "files": {public_url(file.written): file for job in jobs for file in _files_read_by(job)},
-        "times": sorted(
-            [job.rule, job.label, str(Notes(Path(notes_name(job.path))).file("spans"))] for job in jobs
-        ),
+        "times": sorted([job.rule, job.label, notes_name(job.path)] for job in jobs),
     }
     return Job("report", "write the report", arguments, REPORT_FILE)
 
