@@ -79,7 +79,8 @@ def test_every_variant_runs_to_its_table(name, project, monkeypatch):
     monkeypatch.setattr(significance, "_RESAMPLES", 2)
     recipes, recipe = load_recipes(FOLDER / f"{name}.yaml"), shrink(read_yaml(FOLDER / f"{name}.yaml"))
     write_mirror(project, recipes)
-    recipe["model"] |= {"width": 8, "encoder_layers": 1, "decoder_layers": 1, "heads": 1, "feed_forward": 8}
+    for section in (recipe, *recipe["stages"].values()):
+        section.get("model", {}).update(width=8, encoder_layers=1, decoder_layers=1, heads=1, feed_forward=8)
     training = recipe.setdefault("training", {})
     training["validate"] = training.get("validate", {}) | {"every": 10**6}
     for corpus in recipe["corpora"].values():

@@ -6,12 +6,13 @@ from collections import Counter
 import numpy as np
 import pytest
 import torch
-from helpers import DESIGNS, MT, generated, script_dev_scores, tiny_recipe, toy_lines, weights
+from helpers import DESIGNS, MT, generated, labelled, script_dev_scores, tiny_recipe, toy_lines, weights
 from safetensors.torch import load_file
 
 from kinmt import KinmtError, Translator
 from kinmt.files import read_json, write_json
 from kinmt.model.folder import load_model
+from kinmt.recipe.needs import minutes
 from kinmt.text.sentences import Sentences
 from kinmt.text.subwords import load_segmenter
 from kinmt.text.vocabulary import UNKNOWN
@@ -127,7 +128,7 @@ def test_models_with_different_vocabularies_of_one_size_are_not_averaged(toy_mod
 def test_an_ensemble_stage_translates_like_its_members_together(project):
     recipe = tiny_recipe()
     recipe["stages"] |= {
-        "again": recipe["stages"]["base"] | {"seed": 2},
+        "again": recipe["stages"]["base"] | {"model": {"width": 24, "encoder_layers": 2}},
         "both": {"ensemble": ["base", "again"]},
     }
     project.build(recipe)
@@ -137,6 +138,29 @@ def test_an_ensemble_stage_translates_like_its_members_together(project):
         for model in ([base, again], base, both)
     )
     assert stored == together != alone
+    assert "width 16 and 1 + 1 layers, and width 24 and 2 + 2 layers" in (both / "README.md").read_text()
+
+
+def test_a_stage_that_goes_on_keeps_its_parents_shape(project):
+    recipe = tiny_recipe()
+    recipe["stages"]["more"] = {"from": "base", "train": [MT], "model": {"width": 24}}
+    with pytest.raises(KinmtError, match="only a stage that trains a new model takes `model`"):
+        project.plan(recipe)
+
+
+def test_a_cluster_is_asked_for_the_stages_own_model_not_its_teachers(project):
+    recipe = tiny_recipe()
+    recipe["corpora"]["back"] = {
+        "translate": {"corpus": "pairs", "from": "en", "into": "qab", "with": "base"}
+    }
+    taught = {"train": [{"objective": "mt", "corpus": "back"}], "stop": {"updates": 100_000}}
+    recipe["stages"] |= {"wide": taught | {"model": {"width": 512}}, "more": taught | {"from": "wide"}}
+    recipe["stages"]["small"] = taught | {"from": "base"}
+    plan = project.plan(recipe)
+    wide, more, small = (
+        minutes(plan, labelled(plan, f"train {name}").path, 1) for name in ("wide", "more", "small")
+    )
+    assert wide == more > small
 
 
 @pytest.mark.parametrize("kind", ["bpe", "unigram"])

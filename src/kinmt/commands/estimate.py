@@ -12,6 +12,7 @@ from kinmt.model.settings import ModelSettings, Shape
 from kinmt.recipe.jobs import Inside, Job
 from kinmt.recipe.needs import parameters, training_megabytes
 from kinmt.recipe.plan import Plan
+from kinmt.recipe.stages import origin_of
 from kinmt.running.allotment import usable_cores
 from kinmt.text.subwords import default_size
 from kinmt.text.vocabulary import Vocabulary
@@ -117,12 +118,11 @@ class Estimator:
 
     def _model(self, job: Job) -> tuple[Shape, int, TrainingSettings]:
         """The shape and vocabulary of the model that a job makes or uses, and how it was first trained."""
+        job = origin_of(job)
         if job.rule == "adopt_model":
             folder = job.arguments["model"].path
             return ModelConfig.load(folder).shape, len(Vocabulary.load(folder)), TrainingSettings()
-        start = job.arguments.get("start") or job.arguments.get("model") or job.arguments["models"][0]
-        if not isinstance(start, ModelSettings):
-            return self._model(start)
+        start: ModelSettings = job.arguments["start"]
         tokens = sum(units or 1e9 for units in self._epoch_units(job))
         units = job.arguments["subwords"].arguments["size"] or default_size(int(tokens / 1.5))
         return start.shape(int(tokens), best_device().type == "cuda"), units, job.arguments["settings"]
@@ -156,7 +156,10 @@ class Estimator:
                 2 if is_test and not job.arguments["into"] else 1
             )
             share = 1 / job.shard.count if job.shard else 1
-            return Cost(units and units * share * rows / self._pace_of(job).translating)
+            model = job.arguments["model"]
+            members = model.arguments["models"] if model.rule == "ensemble" else [model]
+            seconds_a_unit = sum(1 / self._pace_of(member).translating for member in members)
+            return Cost(units and units * share * rows * seconds_a_unit)
         if job.rule in ("publish_model", "copy_embeddings", "adopt_model", "average_checkpoints"):
             return Cost(_JOB_SECONDS, disk_bytes=4 * parameters(*self._model(job)[:2]))
         characters = 0.0

@@ -31,17 +31,20 @@ def publish_model(
 ) -> None:
     publish_folder(out, model)
     config = ModelConfig.load(model)
-    shape, rows = config.shape, [cells for row in scores for cells in table_rows(row)]
+    rows = [cells for row in scores for cells in table_rows(row)]
     source, target = (
         (rows[0]["source"], rows[0]["target"]) if rows else (config.languages[0], config.languages[-1])
     )
     kind = f"An ensemble of {1 + len(config.others)} transformers" if config.others else "A transformer"
+    shapes = dict.fromkeys(
+        f"width {shape.width} and {shape.encoder_layers} + {shape.decoder_layers} layers"
+        for shape in (member.shape for member in (config, *config.others))
+    )
     lines = [
         f"# {_text(name)}",
         "",
         f"{kind} for {_text(', '.join(sorted(config.languages)))}, made with kinmt {__version__}. "
-        f"It has width {shape.width}, {shape.encoder_layers} + {shape.decoder_layers} layers and "
-        f"{len(Vocabulary.load(model)):,} subword units.",
+        f"It has {len(Vocabulary.load(model)):,} subword units, with {', and '.join(shapes)}.",
         "",
         f"    kinmt translate THIS_FOLDER --from {source} --to {target} < input.txt",
         "",

@@ -164,6 +164,7 @@ Stage:
   heading: Stage
   note: Give one of `train`, `transfer`, `average` and `ensemble`. With `train`, it takes all [training](#training) keys.
   from: The stage whose weights it starts from, or the path of a model folder, with a `/` in it
+  model: Without `from`, this stage's shape, in the place of the recipe's `model`
   transfer: Gives a new language its kin's embeddings
   average: The mean of several weights
   ensemble: Stages that translate together

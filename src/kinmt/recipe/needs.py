@@ -6,6 +6,7 @@ from pathlib import Path
 from kinmt.model.settings import ModelSettings, Shape
 from kinmt.recipe.jobs import Job, Source
 from kinmt.recipe.plan import Plan
+from kinmt.recipe.stages import origin_of
 from kinmt.training.settings import TrainingSettings
 
 _BASE_MB, _TORCH_MB = 1_000, 3_000
@@ -69,12 +70,9 @@ def _input_megabytes(plan: Plan, job: Job, of_models: bool) -> float:
     )
 
 
-def _first_shape(job: Job) -> Shape:
+def _largest_shape(job: Job) -> Shape:
     """The largest that the job's defaults can make of it."""
-    starts = [ancestor.arguments["start"] for ancestor in job.ancestry().values() if ancestor.rule == "train"]
-    return next((start for start in starts if isinstance(start, ModelSettings)), ModelSettings()).shape(
-        2**62, True
-    )
+    return origin_of(job).arguments.get("start", ModelSettings()).shape(2**62, True)
 
 
 def _vocabulary(job: Job) -> int:
@@ -89,7 +87,7 @@ def memory_mb(plan: Plan, path: str, attempt: int) -> int:
         need = (
             _TORCH_MB
             + text
-            + max(10 * models, training_megabytes(_first_shape(job), _vocabulary(job), batch_tokens))
+            + max(10 * models, training_megabytes(_largest_shape(job), _vocabulary(job), batch_tokens))
         )
     elif job.rule in _MODEL_RULES:
         need = _TORCH_MB + 5 * models
@@ -105,7 +103,7 @@ def minutes(plan: Plan, path: str, attempt: int) -> int:
         tokens = (settings.stop.updates or math.inf) * (settings.batch_tokens or 16_000) * settings.accumulate
         training = min(
             settings.stop.minutes or math.inf,
-            6 * parameters(_first_shape(job), _vocabulary(job)) * tokens / _SLOW_GPU_FLOPS / 60,
+            6 * parameters(_largest_shape(job), _vocabulary(job)) * tokens / _SLOW_GPU_FLOPS / 60,
         )
         need = min(_LONGEST_TRAINING_MINUTES, 20 + training * job.arguments["budget"])
     else:

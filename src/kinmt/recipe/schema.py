@@ -143,6 +143,7 @@ class Average(Settings):
 @dataclass(frozen=True)
 class Stage(TrainingSettings):
     parent: str | None = setting(None, alias="from")
+    model: ModelSettings | None = None
     transfer: TransferSettings | None = None
     average: Average | None = None
     ensemble: tuple[str, ...] | None = setting(None, min_length=2)
@@ -154,6 +155,8 @@ class Stage(TrainingSettings):
         kinds = [kind for kind in STAGE_KINDS if getattr(self, kind)]
         if len(kinds) != 1:
             raise ValueError(f"give exactly one of {', '.join(f'`{kind}`' for kind in STAGE_KINDS)}")
+        if self.model and (self.parent or not self.train):
+            raise ValueError("only a stage that trains a new model takes `model`, so remove it")
         if self.train:
             return
         if narrow(self, TrainingSettings) != TrainingSettings() or self.seed:

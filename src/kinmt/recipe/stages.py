@@ -14,6 +14,16 @@ from kinmt.transfer.settings import TransferSettings
 _STAGE_SEED_STEP = 1_009
 
 
+def origin_of(job: Job) -> Job:
+    """The job that first trained or opened the model which this one makes or uses."""
+    while job.rule != "adopt_model":
+        start = job.arguments.get("start") or job.arguments.get("model") or job.arguments["models"][0]
+        if not isinstance(start, Job):
+            break
+        job = start
+    return job
+
+
 class StagePlanner:
     def __init__(self, recipe: Recipe, prefix: str = "") -> None:
         """`prefix` starts the names that users see for this variant's stages."""
@@ -97,7 +107,7 @@ class StagePlanner:
             "dev": dev,
             "subwords": self.corpora.subwords,
             "languages": sorted(self.corpora.subword_languages | self._trained_languages[name]),
-            "start": parent or self._recipe.model,
+            "start": parent or stage.model or self._recipe.model,
             "seed": (self._recipe.seed + _STAGE_SEED_STEP * stage.seed) % 2**31,
             "budget": self._recipe.budget,
         }
