@@ -61,6 +61,20 @@ def wait_for(project, pattern, process, count=1):
         time.sleep(0.02)
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_finished_jobs_leave_no_timers_to_take_time_from_training(project):
+    recipe = tiny_recipe(stop={"minutes": 1}) | {"shards": 8}
+    recipe["stages"]["waiting"] = recipe["stages"]["base"] | {"seed": 1}
+    project.save(recipe)
+    process = start(project)
+    try:
+        wait_for(project, "work/state/train/*", process)
+        assert len(os.listdir(f"/proc/{process.pid}/task")) < 10
+    finally:
+        os.killpg(process.pid, signal.SIGKILL)
+        process.communicate()
+
+
 def test_runs_that_are_killed_at_random_end_like_an_unbroken_one(tmp_path):
     unbroken, broken, random = Project(tmp_path / "unbroken"), Project(tmp_path / "broken"), Random(0)
     for project in (unbroken, broken):

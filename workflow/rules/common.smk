@@ -40,6 +40,11 @@ def outputs_of(rule_name):
 
 
 onstart:
+    # Snakemake's default limit on submissions leaves a timer for each finished job, which goes on waking the
+    # scheduler every second. After a few hundred jobs, that slows training by a quarter.
+    limit = workflow.scheduling_settings.max_jobs_per_timespan
+    if workflow.local_exec and limit and (limit.max_jobs, limit.timespan) == (100, 1):
+        workflow.scheduler.job_rate_limiter = None
     session.start(logger, workflow.local_exec and not IN_CONDA)
 
 
