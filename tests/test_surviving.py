@@ -15,6 +15,7 @@ from helpers import EVERY_OBJECTIVE, MT, Project, generated, labelled, tiny_reci
 from kinmt import KinmtError
 from kinmt.errors import PAUSE_FILE, Paused
 from kinmt.files import read_json
+from kinmt.job import LAUNCHER_VARIABLE
 from kinmt.recipe import needs
 from kinmt.running.allotment import Allotment
 from kinmt.running.time_limit import go_on_elsewhere, parse_duration
@@ -73,6 +74,19 @@ def test_finished_jobs_leave_no_timers_to_take_time_from_training(project):
     finally:
         os.killpg(process.pid, signal.SIGKILL)
         process.communicate()
+
+
+def test_a_job_runs_by_itself_if_the_launcher_is_gone(project):
+    plan = project.plan(tiny_recipe())
+    plan.write_descriptions()
+    job = next(job for job in plan.jobs.values() if job.rule == "generate")
+    subprocess.run(
+        [sys.executable, "-m", "kinmt.job", plan.notes(job.path).description, "1,1,1,0", "job.log"],
+        cwd=project.folder,
+        env=os.environ | {LAUNCHER_VARIABLE: str(project.folder / "gone")},
+        check=True,
+    )
+    assert (project.results / job.path).exists()
 
 
 def test_runs_that_are_killed_at_random_end_like_an_unbroken_one(tmp_path):

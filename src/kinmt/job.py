@@ -15,7 +15,8 @@ LAUNCHER_VARIABLE = "KINMT_LAUNCHER"
 
 def _through_launcher(address: str, arguments: list[str]) -> int:
     with socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET) as launcher:
-        launcher.connect(address)
+        if launcher.connect_ex(address):  # It was killed, which is no reason to end a long run.
+            return _here(arguments)
         signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the job itself.
         signal.signal(signal.SIGUSR1, lambda number, _: launcher.send(bytes([number])))
         request = {"arguments": arguments, "environment": dict(os.environ)}
