@@ -32,7 +32,7 @@ corpora:
   dsb-back: {translate: {corpus: dsb-text, into: de, with: rewritten, lines: 400000}}
 
 dev:
-  dsb-de:
+  dsb-de: &devel
     files:
       dsb: &lower
         url: https://github.com/mariondimarco/WMT22_UnsupVeryLowResMT_Data/raw/refs/heads/main/devtest.dsb-de.tgz
@@ -41,6 +41,7 @@ dev:
       de: {<<: *lower, member: devel.dsb-de.de}
 
 test:
+  devel: *devel # Ingredients are chosen by this one.
   dsb-de:
     files:
       dsb: {<<: *lower, member: devel_test.dsb-de.dsb}

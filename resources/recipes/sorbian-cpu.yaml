@@ -1,10 +1,11 @@
 # German and Lower Sorbian with no parallel text between them, on a laptop.
 #
 #   kinmt run sorbian-cpu --config budget=0.1    # a first model
-#   kinmt run sorbian-cpu                        # about an hour and a half of one core without bf16
+#   kinmt run sorbian-cpu                        # about three and a half hours of one core without bf16
 #
-# It rewrites the Upper Sorbian side of a parallel corpus as Lower Sorbian, trains on that, and then
-# back-translates. The checksums were checked against copies of the files. The URLs have not been tried.
+# It rewrites the Upper Sorbian side of a parallel corpus as Lower Sorbian, trains on that, and back-translates.
+# A second, wider model then joins the first in an ensemble.
+# The checksums were checked against copies of the files. The URLs have not been tried.
 
 corpora:
   hsb-de:
@@ -32,6 +33,8 @@ corpora:
   # The likeliest rewrite is for writing Lower Sorbian. Reading it needs every form that it might take.
   near-dsb: {rewrite: {corpus: hsb-de, from: hsb, into: dsb}}
   varied-dsb: {rewrite: {corpus: hsb-de, from: hsb, into: dsb, samples: 3}}
+  # This one pairs fewer words, so it keeps more cognates and makes other mistakes.
+  cautious-dsb: {rewrite: {corpus: hsb-de, from: hsb, into: dsb, samples: 2, words: 2500}}
 
   # `lines` follows the budget, so that a short run translates no more than it can train on.
   dsb-back: {translate: {corpus: dsb-text, into: de, with: rewritten, lines: 400000}}
@@ -75,3 +78,17 @@ stages:
     batch_tokens: 4000
     optimizer: {rate: 0.0012, embedding_rate: 0.0018}
     stop: {updates: 4000}
+  wide:
+    model: {width: 192, encoder_layers: 4, decoder_layers: 2}
+    train:
+      - {<<: *reading, weight: 0.5}
+      - {objective: mt, corpus: cautious-dsb, into: de, weight: 0.5}
+      - {<<: *writing, weight: {progress: {0: 0.8, 1: 0.5}}}
+      - {objective: mt, corpus: dsb-back, into: dsb, weight: {progress: {0: 0.3, 1: 0.6}}}
+    batch_tokens: 4000
+    optimizer: {rate: 0.0016, embedding_rate: 0.0026}
+    stop: {updates: 6000}
+    seed: 1
+  together: {ensemble: [back-translated, wide]}
+
+best: back-translated # The ensemble scores higher, but it is slower and cannot be exported.

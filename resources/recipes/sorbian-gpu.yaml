@@ -1,4 +1,4 @@
-# The method of sorbian-cpu.yaml with all the WMT21 monolingual text, meant for 30 minutes on one H100.
+# The first two stages of sorbian-cpu.yaml with all the WMT21 monolingual text, for 30 minutes on one H100.
 #
 #   kinmt run sorbian-gpu
 #
