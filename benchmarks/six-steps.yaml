@@ -1,4 +1,5 @@
-# The six steps of Edman et al. (2021) with a small model. docs/results.md has its table and its data.
+# The six steps of Edman et al. (2021) and their three ablations, with a small model. docs/findings.md says
+# which findings held, and docs/results.md has the data.
 #
 #   kinmt run benchmarks/six-steps.yaml --config data=FOLDER
 
@@ -9,7 +10,7 @@ corpora:
   de-text: {files: {de: mono.de.gz}}
   hsb-text: {files: {hsb: mono.hsb.gz}}
   dsb-text: {files: {dsb: mono.dsb.gz}}
-  dsb-bt: {translate: {corpus: dsb-text, into: de, with: 4-online}}
+  dsb-bt: {translate: {corpus: dsb-text, into: de, with: 4-online, lines: 20000}}
 
 dev:
   cs-de: {files: {cs: dev.cs-de.cs.gz, de: dev.cs-de.de.gz}}
@@ -24,10 +25,10 @@ test:
 text:
   normalize_punctuation: true
   moses_rules: {hsb: cs, dsb: cs}
-  subwords: {type: bpe, size: 6000}
+  subwords: {type: bpe, size: 20000}
 
 model: {width: 128, encoder_layers: 3, decoder_layers: 2}
-training: {batch_tokens: 1000, validate: {lines: 600}}
+training: {batch_tokens: 1500, validate: {lines: 600, keep: 0}}
 decoding: {beam: 1} # Greedy, as in the paper's code.
 
 stages:
@@ -36,8 +37,8 @@ stages:
       - {objective: mt, corpus: cs-de, weight: 3}
       - {objective: mass, corpus: cs-text}
       - {objective: mass, corpus: de-text}
-    validate: {dev: [cs-de], into: de}
-    stop: {updates: 1200}
+    validate: {dev: [cs-de], into: de, lines: 200}
+    stop: {updates: 500}
     test: [cs-de]
 
   2-upper-sorbian:
@@ -46,15 +47,15 @@ stages:
       - {objective: mt, corpus: hsb-de, weight: 10}
       - {objective: mass, corpus: hsb-text}
       - {objective: mass, corpus: de-text}
-    optimizer: {rate: 0.001}
-    validate: {dev: [hsb-de], into: de}
-    stop: {updates: 8000}
+    optimizer: {rate: 0.003}
+    validate: {dev: [hsb-de], into: de, blend: false}
+    stop: {updates: 2000}
     test: [hsb-de, dsb-de]
 
   3-transfer:
     from: 2-upper-sorbian
     transfer: {from: hsb, into: dsb, dictionary: levenshtein}
-    test: [hsb-de, dsb-de]
+    test: [dsb-de]
 
   4-online: &online
     from: 3-transfer
@@ -68,8 +69,10 @@ stages:
       - {objective: bt, corpus: hsb-text, via: dsb, weight: 0.5}
       - {objective: xbt, corpus: hsb-de, via: dsb, into: de, weight: 4}
       - {objective: xbt, corpus: hsb-de, via: dsb, into: hsb, weight: 0.5}
-    validate: {dev: [dsb-de], into: de}
-    stop: {updates: 2500}
+    batch_tokens: 1000
+    generate_ahead: 4
+    validate: {dev: [dsb-de], into: de, every: 200}
+    stop: {updates: 400}
     test: [dsb-de]
 
   5-offline:
@@ -80,12 +83,41 @@ stages:
       - {objective: mass, corpus: de-text, weight: 0.5}
       - {objective: mass, corpus: dsb-text}
       - {objective: mass, corpus: hsb-text, weight: 0.5}
-    validate: {dev: [dsb-de], into: dsb}
-    stop: {updates: 1500}
+    validate: {dev: [dsb-de], into: dsb, every: 150}
+    stop: {updates: 300}
     test: [dsb-de]
 
   6-online:
     <<: *online
     from: 5-offline
-    validate: {dev: [dsb-de]}
-    stop: {updates: 2000}
+    validate: {dev: [dsb-de], every: 200}
+
+variants:
+  no-transfer:
+    <<:
+      - &to-step-4 {stages.5-offline: null, stages.6-online: null}
+      - &untransferred {stages.3-transfer: null, stages.4-online.from: 2-upper-sorbian}
+  simple-transfer: {<<: *to-step-4, stages.3-transfer.transfer.dictionary: simple}
+
+  # One stage in the place of steps 1 and 2, with as many updates of each task, and Lower Sorbian's too.
+  multilingual-transfer: &multilingual
+    <<: *to-step-4
+    stages.1-czech: null
+    stages.2-upper-sorbian:
+      train:
+        - {objective: mt, corpus: cs-de, weight: 2}
+        - {objective: mt, corpus: hsb-de, weight: 10}
+        - {objective: mass, corpus: cs-text, weight: 0.7}
+        - {objective: mass, corpus: de-text, weight: 1.7}
+        - {objective: mass, corpus: hsb-text}
+        - {objective: mass, corpus: dsb-text}
+      validate: {dev: [hsb-de], into: de}
+      stop: {updates: 2590}
+      test: [hsb-de, dsb-de]
+  multilingual: {<<: [*multilingual, *untransferred]}
+
+  offline-first:
+    corpora.dsb-bt.translate.with: 3-transfer
+    stages.5-offline.from: 3-transfer
+    stages.4-online.from: 5-offline
+    stages.6-online: null

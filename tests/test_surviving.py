@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
+from pathlib import Path
 from random import Random
 
 import pytest
@@ -70,7 +71,7 @@ def test_finished_jobs_leave_no_timers_to_take_time_from_training(project):
     process = start(project)
     try:
         wait_for(project, "work/state/train/*", process)
-        assert len(os.listdir(f"/proc/{process.pid}/task")) < 10
+        assert len(list(Path(f"/proc/{process.pid}/task").iterdir())) < 10
     finally:
         os.killpg(process.pid, signal.SIGKILL)
         process.communicate()

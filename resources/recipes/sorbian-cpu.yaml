@@ -3,8 +3,8 @@
 #   kinmt run sorbian-cpu --config budget=0.1    # a first model
 #   kinmt run sorbian-cpu                        # about three and a half hours of one core without bf16
 #
-# It rewrites the Upper Sorbian side of a parallel corpus as Lower Sorbian, trains on that, and back-translates.
-# A second, wider model then joins the first in an ensemble.
+# It rewrites the Upper Sorbian side of a parallel corpus as Lower Sorbian, trains on that, and
+# back-translates. A second, wider model then joins the first in an ensemble.
 # The checksums were checked against copies of the files. The URLs have not been tried.
 
 corpora:
