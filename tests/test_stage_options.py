@@ -125,10 +125,20 @@ def test_models_with_different_vocabularies_of_one_size_are_not_averaged(toy_mod
         average_models(tmp_path, [toy_model, other])
 
 
-def test_an_ensemble_stage_translates_like_its_members_together(project):
+@pytest.mark.parametrize(
+    ("change", "shapes"),
+    [
+        ({"seed": 2}, "with width 16 and 1 + 1 layers."),
+        (
+            {"model": {"width": 24, "encoder_layers": 2}},
+            "width 16 and 1 + 1 layers, and width 24 and 2 + 2 layers",
+        ),
+    ],
+)
+def test_an_ensemble_stage_translates_like_its_members_together(project, change, shapes):
     recipe = tiny_recipe()
     recipe["stages"] |= {
-        "again": recipe["stages"]["base"] | {"model": {"width": 24, "encoder_layers": 2}},
+        "again": recipe["stages"]["base"] | change,
         "both": {"ensemble": ["base", "again"]},
     }
     project.build(recipe)
@@ -138,7 +148,7 @@ def test_an_ensemble_stage_translates_like_its_members_together(project):
         for model in ([base, again], base, both)
     )
     assert stored == together != alone
-    assert "width 16 and 1 + 1 layers, and width 24 and 2 + 2 layers" in (both / "README.md").read_text()
+    assert shapes in (both / "README.md").read_text()
 
 
 def test_a_stage_that_goes_on_keeps_its_parents_shape(project):
