@@ -36,7 +36,8 @@ def initialised(project, kinmt, *options):
 
 
 def runs_to_a_table(project):
-    project.build(project.recipe_file.read_text(), budget=0.01, data="my: text")
+    # With less, a model writes lines so short or long that cleaning may remove all its back-translations.
+    project.build(project.recipe_file.read_text(), budget=0.05, data="my: text")
     return {(row["source"], row["target"]) for row in project.table()}
 
 

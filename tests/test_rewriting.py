@@ -8,9 +8,16 @@ from scipy.sparse import csr_array
 from kinmt import KinmtError
 from kinmt.corpus.rows import Rows, write_rows
 from kinmt.files import read_table
+from kinmt.transfer.rewriting.beliefs import match_beliefs
+from kinmt.transfer.rewriting.contexts import Neighbours
 from kinmt.transfer.rewriting.deciphering import decipher
+from kinmt.transfer.rewriting.endings import Endings
+from kinmt.transfer.rewriting.families import Families
+from kinmt.transfer.rewriting.lexicon import Lexicon
+from kinmt.transfer.rewriting.pairing import Matches
 from kinmt.transfer.rewriting.spelling import Spelling, _align
 from kinmt.transfer.rewriting.words import Words
+from kinmt.transfer.settings import RewriteSettings
 
 AWKWARD = "NATO iPhone 3,5 <b> 😀 İ"
 RECIPE = {
@@ -23,6 +30,19 @@ RECIPE = {
     "clean": {"deduplicate": False},
     "stages": {"only": {"train": [{"objective": "mt", "corpus": "rewritten"}]}},
 }
+
+
+STEMS = ["trawn", "kolis", "pedur", "mazop", "dunek", "sylab"]
+
+
+def words_of(folder, lines):
+    folder.mkdir()
+    write_rows(folder, [folder.name], [[line] for line in lines])
+    return Words([folder], folder.name)
+
+
+def forms(stems, endings):
+    return [stem + ending for stem in stems for ending in endings]
 
 
 @pytest.fixture(scope="module")
@@ -90,13 +110,56 @@ def test_samples_vary_the_words_and_do_not_depend_on_the_shards(family):
 
 
 def test_deciphering_prefers_the_word_that_fits_between_its_neighbours(tmp_path):
-    def words(name, lines):
-        (tmp_path / name).mkdir()
-        write_rows(tmp_path / name, [name], [[line] for line in lines * 50])
-        return Words([tmp_path / name], name)
-
-    kin, new = words("kin", ["we eat bread", "they drink water"]), words("new", ["we eat x", "they drink y"])
+    kin = words_of(tmp_path / "kin", ["we eat bread", "they drink water"] * 50)
+    new = words_of(tmp_path / "new", ["we eat x", "they drink y"] * 50)
     priors = np.array([[float(ours == theirs) for theirs in new.words] for ours in kin.words])
     priors[np.ix_([kin.ranks["bread"], kin.ranks["water"]], [new.ranks["x"], new.ranks["y"]])] = 0.5
     uses = decipher(kin, new, csr_array(priors))
     assert uses[kin.ranks["bread"], new.ranks["x"]] > 45 and uses[kin.ranks["bread"], new.ranks["y"]] < 5
+
+
+def test_an_ending_changes_as_a_whole():
+    pairs = [(f"{stem}ochu", f"{stem}{ending}") for stem in STEMS for ending in ("ochu", "oli")]
+    candidates = Spelling(pairs).candidates("bretochu")
+    assert sum(np.exp(score) for score, text in candidates if text in ("bretochu", "bretoli")) > 0.9
+
+
+def test_relatives_differ_in_endings_that_other_stems_have_too(tmp_path):
+    words = words_of(tmp_path / "a", [*forms(STEMS, ["", "a", "ow"]), "kolisa", "kolisty", "dúnekow"][::-1])
+    families = Families(words)
+
+    def relatives(word):
+        return {words.words[rank] for rank in families.relatives[[words.ranks[word]]].indices}
+
+    assert relatives("kolis") == {"kolis", "kolisa", "kolisow"}
+    assert relatives("kolisty") == {"kolisty"} and "dúnekow" in relatives("duneka")
+    assert words.words[families.heads[words.ranks["kolisow"]]] == "kolisa"
+
+
+def test_a_form_with_no_match_follows_its_relatives(tmp_path):
+    kin_forms = forms([*STEMS, "zakon"], ["ej", "am", "ow", "och"])
+    new_forms = forms([*STEMS, "wustaw"], ["oju", "am", "ow", "ach"])
+    kin, new = words_of(tmp_path / "kin", kin_forms * 30), words_of(tmp_path / "new", new_forms * 30)
+    pairs = {kin.ranks[a]: new.ranks[b] for a, b in zip(kin_forms[:-1], new_forms, strict=False)}
+    matches = Matches(np.array(list(pairs)), np.array(list(pairs.values())), np.full(len(pairs), 9.0))
+    spelt = csr_array((len(kin), len(new)))
+    beliefs = match_beliefs(matches, spelt, Neighbours(kin), Neighbours(new), Endings(kin, new, pairs))
+    row = beliefs.toarray()[kin.ranks["zakonoch"]]
+    assert new.words[row.argmax()] == "wustawach" and row.max() > 0.5
+
+
+@pytest.mark.parametrize(("ours", "theirs", "rewrite"), [("dum", "pilz", "pilz"), ("Dum", "Pilz", "dum")])
+def test_like_company_pairs_two_words_but_not_two_names(tmp_path, ours, theirs, rewrite):
+    def text(language, word):
+        lines = toy_lines(language, 3000, seed=len(word))
+        return words_of(tmp_path / language, lines + [f"{line[:-1]}, {word} 7." for line in lines[:60]])
+
+    lexicon = Lexicon(text("qab", ours), text("qac", theirs), ("qab", "qac"), RewriteSettings(), [])
+    assert lexicon.rewrites("dum")[0].text == rewrite
+
+
+def test_words_are_no_neighbours_across_lines(tmp_path):
+    words = words_of(tmp_path / "a", ["a b c", "d e"])
+    rows, columns = words.following(2).nonzero()
+    assert {words.words[a] + words.words[b] for a, b in zip(rows, columns, strict=True)} <= {"ac", "\ne"}
+    assert words.following(2)[words.ranks["a"], words.ranks["c"]] == 1

@@ -33,7 +33,7 @@ _SECONDS = {
     "word_vectors": 3,
     "score": 30,
 }
-_FIXED_SECONDS = {"learn_rewriter": 50, "learn_subwords": 3, "map_vectors": 20, "learn_languages": 5}
+_FIXED_SECONDS = {"learn_rewriter": 70, "learn_subwords": 3, "map_vectors": 20, "learn_languages": 5}
 _JOB_SECONDS = 0.15
 # Bytes on disk for each character.
 _DISK = {"read": 1, "clean": 1, "deduplicate": 1, "tokenize": 1.1, "encode": 1.2, "join_encoded": 1.2}

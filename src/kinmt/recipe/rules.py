@@ -38,7 +38,7 @@ RULES = {
     "build_dictionary": Rule("transfer.dictionary:build_dictionary"),
     "copy_embeddings": Rule("transfer.embeddings:copy_embeddings"),
     "back_translate": Rule("decoding.corpora:back_translate", costly=True),
-    "learn_rewriter": Rule("transfer.rewriting.rewriter:learn_rewriter", costly=True, version=3),
+    "learn_rewriter": Rule("transfer.rewriting.rewriter:learn_rewriter", costly=True, version=4),
     "rewrite": Rule("transfer.rewriting.rewriter:rewrite"),
     "join_translated": Rule("corpus.rows:join_rows"),
     "translate": Rule("decoding.corpora:translate_test_set", costly=True, version=3),

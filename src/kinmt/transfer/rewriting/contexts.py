@@ -1,50 +1,121 @@
 """Vectors that say in what company a word is found, in one space for two languages."""
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy import sparse
 from scipy.sparse import csr_array
 
 from kinmt.transfer.nearness import unit_length
-from kinmt.transfer.rewriting.words import Words, classes_of
+from kinmt.transfer.rewriting.endings import Endings
+from kinmt.transfer.rewriting.families import Families
+from kinmt.transfer.rewriting.words import Words, class_labels, classes_of
 
-_ANCHORS = 4000
-_DIMENSION = 300
+_ANCHORS = 5000
+_MEANING_DIMENSION, _FORM_DIMENSION = 300, 150
 _REACH = 6
-_VIEW_WEIGHTS = (1.0, 1.0, 1.0, 1.0, 1.5)
+# A relative lends at most this many uses, and a word with more of its own borrows less.
+_BORROWED_USES = 100
+
+Vectors = tuple[np.ndarray, np.ndarray]
 
 
-def neighbour_counts(language: Words, frequent: int) -> list[csr_array]:
-    """Views [frequent, words]: before, after, two away, within reach, and within reach of the word's stem.
+class Company(NamedTuple):
+    """Of the source's and the target's frequent words."""
 
-    The near views tell a word's form, the wide ones its topic. A rare form learns its topic from its stem.
-    """
-    one, two = language.following(1), language.following(2)
-    ahead = sum((language.following(distance) for distance in range(3, _REACH + 1)), one + two)
-    wide = (ahead + ahead.T).tocsr()
-    stems = classes_of([word[: max(4, min(7, len(word) - 2))] for word in language.words])
-    members = csr_array((np.ones(len(stems), np.float32), (stems, np.arange(len(stems)))))
-    views = [one.T.tocsr(), one, (two + two.T).tocsr(), wide, (members @ wide)[stems[:frequent]]]
-    return [view[:frequent] for view in views]
+    meaning: Vectors
+    form: Vectors
 
 
-def context_vectors(
-    views: tuple[list[csr_array], list[csr_array]], pairs: dict[int, int], frequent: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """For the most `frequent` words of each language, by their neighbours among the words already paired."""
-    anchors = np.array(sorted(pairs.items(), key=max)[:_ANCHORS])
-    ours, theirs = (
-        _profiles([view[:frequent][:, anchors[:, side]] for view in views[side]]) for side in (0, 1)
+class Neighbours:
+    """How often each word of a language stands beside or near each other one."""
+
+    def __init__(self, language: Words) -> None:
+        self.language, self.families = language, Families(language)
+        after, second = language.following(1), language.following(2)
+        near = after + second
+        wide = sum((language.following(distance) for distance in range(3, _REACH + 1)), near)
+        self._beside = [after.T.tocsr(), after]
+        self._two_away = [second.T.tocsr(), second]
+        self._around = [(near + near.T).tocsr(), (wide + wide.T).tocsr()]
+
+    def meaning(self, anchors: csr_array, frequent: int) -> csr_array:
+        """By the families around any of a word's relatives, since one form alone is too rare to tell."""
+        damping = np.minimum(1, _BORROWED_USES / self.language.counts).astype(np.float32)
+        lenders = self.families.relatives[:frequent] * damping[:frequent, None] * damping
+        lenders = lenders.tocsr().maximum(sparse.eye_array(*lenders.shape, dtype=np.float32))
+        views = [view @ anchors for view in (*self._beside, *self._around)]
+        # That a word is repeated says nothing, and would make any pair vouch for itself.
+        return _profiles([lenders @ (view - view * anchors) for view in views], (0.7, 0.7, 1, 0.7))
+
+    def form(self, anchors: csr_array, classes: csr_array, frequent: int) -> csr_array:
+        """By the endings and the words next to this very form."""
+        views = [view[:frequent] @ classes for view in (*self._beside, *self._two_away)]
+        views += [view[:frequent] @ anchors for view in self._beside]
+        return _profiles(views, (1, 1, 0.6, 0.6, 0.8, 0.8))
+
+
+def company(
+    ours: Neighbours, theirs: Neighbours, pairs: dict[int, int], endings: Endings, frequent: int
+) -> Company:
+    """Neighbours are compared through the `pairs` found so far."""
+    partners = np.full(len(ours.language), -1)
+    partners[list(pairs)] = list(pairs.values())
+
+    def through(theirs: np.ndarray, otherwise: np.ndarray) -> np.ndarray:
+        return np.append(theirs, -1)[np.where(partners < 0, otherwise, partners)]
+
+    heads, classes = theirs.families.heads, classes_of(class_labels(theirs.language))
+    languages = (ours.language, theirs.language)
+    our_anchors, their_anchors = _shared(languages, through(heads, partners[ours.families.heads]), heads)
+    our_classes, their_classes = _shared(languages, through(classes, endings.likeliest()), classes)
+    forms = _reduced(
+        ours.form(our_anchors, our_classes, frequent),
+        theirs.form(their_anchors, their_classes, frequent),
+        _FORM_DIMENSION,
     )
-    reduced = np.split(_main_directions(sparse.vstack([ours, theirs], "csr")), [ours.shape[0]])
+    return Company(
+        _reduced(
+            ours.meaning(our_anchors, frequent), theirs.meaning(their_anchors, frequent), _MEANING_DIMENSION
+        ),
+        (_towards_endings(forms[0], ours.language), _towards_endings(forms[1], theirs.language)),
+    )
+
+
+def _towards_endings(forms: np.ndarray, language: Words) -> np.ndarray:
+    """A rare word takes most of its vector from all the words that end as it does."""
+    endings = classes_of([word[-3:] for word in language.words[: len(forms)]])
+    counts = language.counts[: len(forms), None].astype(np.float32)
+    members = csr_array((np.sqrt(counts[:, 0]), (endings, np.arange(len(forms)))))
+    return unit_length(counts * forms + _BORROWED_USES * unit_length(members @ forms)[endings])
+
+
+def _shared(languages: tuple[Words, Words], *groups: np.ndarray) -> list[csr_array]:
+    """[words, groups] for each language, over the groups that both use most. A word in none has -1."""
+    count = groups[1].max() + 1
+    members = [
+        csr_array((group >= 0, (np.arange(len(group)), group % count)), (len(group), count), np.float32)
+        for group in groups
+    ]
+    uses = np.minimum(
+        *(
+            language.counts / len(language.text) @ own
+            for language, own in zip(languages, members, strict=True)
+        )
+    )
+    chosen = np.argsort(-uses, kind="stable")[: min(_ANCHORS, np.count_nonzero(uses))]
+    return [own[:, chosen] for own in members]
+
+
+def _profiles(views: list[csr_array], weights: tuple[float, ...]) -> csr_array:
+    parts = [weight * _unit_rows(_attraction(view)) for weight, view in zip(weights, views, strict=True)]
+    return _unit_rows(sparse.hstack(parts, "csr"))
+
+
+def _reduced(ours: csr_array, theirs: csr_array, dimension: int) -> Vectors:
+    reduced = np.split(_main_directions(sparse.vstack([ours, theirs], "csr"), dimension), [ours.shape[0]])
     first, second = (unit_length(rows - rows.mean(0)) for rows in reduced)
     return first, second
-
-
-def _profiles(views: list[csr_array]) -> csr_array:
-    parts = [
-        weight * _unit_rows(_attraction(view)) for weight, view in zip(_VIEW_WEIGHTS, views, strict=True)
-    ]
-    return _unit_rows(sparse.hstack(parts, "csr"))
 
 
 def _attraction(counts: csr_array) -> csr_array:
@@ -60,9 +131,9 @@ def _unit_rows(matrix: csr_array) -> csr_array:
     return sparse.diags_array((matrix * matrix).sum(1).clip(1e-12) ** -0.5) @ matrix
 
 
-def _main_directions(profiles: csr_array) -> np.ndarray:
+def _main_directions(profiles: csr_array, dimension: int) -> np.ndarray:
     """A randomised SVD, which removes noise. Each direction counts by the root of its singular value."""
-    shape = (profiles.shape[1], min(_DIMENSION, max(1, min(profiles.shape) // 4)))
+    shape = (profiles.shape[1], min(dimension, max(1, min(profiles.shape) // 4)))
     basis = np.random.default_rng(0).standard_normal(shape, np.float32)
     for _ in range(2):
         basis = _whitened(profiles.T @ (profiles @ basis), 1)

@@ -7,7 +7,7 @@ words that the new language really uses, where spelling suggests one that it doe
 import numpy as np
 from scipy.sparse import csr_array
 
-from kinmt.transfer.rewriting.words import Words, classes_of
+from kinmt.transfer.rewriting.words import Words, class_labels, classes_of
 
 _READINGS = 5
 _ITERATIONS = 3
@@ -15,7 +15,6 @@ _ITERATIONS = 3
 _UNEXPLAINED = 0.05
 # How many uses the prior is worth.
 _PRIOR_USES = 3.0
-_OWN_CLASSES = 200
 _BIGRAM_SMOOTHING = 0.1
 
 
@@ -52,8 +51,7 @@ def _attraction(language: Words, left: np.ndarray, right: np.ndarray) -> np.ndar
 
     Rare words fall back on how their endings attract each other.
     """
-    labels = [f"{word} " if rank < _OWN_CLASSES else word[-2:] for rank, word in enumerate(language.words)]
-    classes, counts = classes_of([*labels, ""]), np.append(language.counts, 0)
+    classes, counts = classes_of([*class_labels(language), ""]), np.append(language.counts, 0)
     bigrams = language.following(1)
     bigrams.resize(len(counts), len(counts))
     members = csr_array((np.ones(len(classes)), (classes, np.arange(len(classes)))))

@@ -6,13 +6,13 @@ from collections import Counter
 from itertools import starmap
 from typing import Literal, NamedTuple
 
-import numpy as np
 from scipy.sparse import csr_array
-from scipy.special import expit
 
 from kinmt.errors import KinmtError
-from kinmt.transfer.rewriting.contexts import context_vectors, neighbour_counts
+from kinmt.transfer.rewriting.beliefs import cognate_beliefs, match_beliefs
+from kinmt.transfer.rewriting.contexts import Neighbours, company
 from kinmt.transfer.rewriting.deciphering import decipher
+from kinmt.transfer.rewriting.endings import Endings
 from kinmt.transfer.rewriting.pairing import Matches, match_words
 from kinmt.transfer.rewriting.plausibility import Plausibility
 from kinmt.transfer.rewriting.spelling import Spelling, are_alike
@@ -23,12 +23,10 @@ log = logging.getLogger(__name__)
 
 _LONGEST_WORD = 40
 _EARLY_WORDS = 6000
-# A match is believed by half at this score, which falls as its words get more frequent.
-_EVEN_SCORE, _FREQUENCY_RELIEF = 1.4, 0.15
-_SHARPNESS = 4.0
-_RIVAL_SHARPNESS = 3.0
+# Spelling is learned from the pairs above this score.
+_SURE_SCORE = 5
 # How many uses a word's respelling is worth: some, and a share of the word's own.
-_RESPELLING_USES, _RESPELLING_SHARE = 1.0, 0.03
+_RESPELLING_USES, _RESPELLING_SHARE = 1.0, 0.06
 # A respelling loses worth if the new text has it this many times less often than the kin has its word.
 _RARITY_FORGIVEN = 5
 
@@ -63,14 +61,22 @@ class Lexicon:
             Counter(dict(zip(target.words, target.counts.tolist(), strict=True)))
         )
         self.spelling = Spelling(listed)
-        views = (neighbour_counts(source, settings.words), neighbour_counts(target, settings.words))
-        ranks = {rank: target.ranks[word] for rank, word in enumerate(source.words) if word in target.ranks}
+        ours, theirs = Neighbours(source), Neighbours(target)
+        same = {rank: target.ranks[word] for rank, word in enumerate(source.words) if word in target.ranks}
+        ranks: dict[int, int] = {}
         for rounds_left in reversed(range(settings.rounds)):
             frequent = min(settings.words, _EARLY_WORDS) if rounds_left else settings.words
             spellings = [max(self._respellings(word)).text for word in source.words[:frequent]]
-            matches = match_words(source, target, spellings, context_vectors(views, ranks | known, frequent))
+            respelt = {
+                rank: target.ranks[text] for rank, text in enumerate(spellings) if text in target.ranks
+            }
+            ranks = same | respelt | ranks | known
+            endings = Endings(source, target, ranks)
+            matches = match_words(
+                source, target, spellings, company(ours, theirs, ranks, endings, frequent), endings
+            )
             ranks = matches.mutual()
-            pairs = [(source.words[ours], target.words[theirs]) for ours, theirs in ranks.items()]
+            pairs = [(source.words[a], target.words[b]) for a, b in matches.mutual(_SURE_SCORE).items()]
             pairs = listed + [pair for pair in pairs if all(map(WORD.fullmatch, pair))]
             if not any(starmap(are_alike, pairs)):
                 raise KinmtError(
@@ -79,12 +85,13 @@ class Lexicon:
                 )
             self.spelling = Spelling(pairs)
         log.info("%d words are paired, %d of them with themselves", len(pairs), sum(a == b for a, b in pairs))
-        self._weigh(matches)
+        self._weigh(matches, ours, theirs, Endings(source, target, ranks))
 
-    def _weigh(self, matches: Matches) -> None:
-        spelt, matched = self._spelling_priors(), self._match_priors(matches)
+    def _weigh(self, matches: Matches, ours: Neighbours, theirs: Neighbours, endings: Endings) -> None:
+        spelt = self._spelling_priors()
+        matched = match_beliefs(matches, spelt, ours, theirs, endings)
         uses = decipher(self._source, self._target, spelt + matched)
-        self._uses = (uses * matched.maximum((10 * spelt).minimum(1))).tocsr()
+        self._uses = (uses * matched.maximum(cognate_beliefs(spelt))).tocsr()
 
     def rewrites(self, word: str) -> list[Rewrite]:
         """Of a word in lower case, the likeliest first."""
@@ -145,11 +152,3 @@ class Lexicon:
         ]
         shares, rows, columns = zip(*cells, strict=True)
         return csr_array((shares, (rows, columns)), shape=(len(self._source), len(self._target)))
-
-    def _match_priors(self, matches: Matches) -> csr_array:
-        rarer = np.minimum(self._source.counts[matches.source], self._target.counts[matches.target])
-        belief = expit(_SHARPNESS * (matches.score - _EVEN_SCORE + _FREQUENCY_RELIEF * np.log(rarer)))
-        belief *= np.exp(-_RIVAL_SHARPNESS * matches.behind_best(matches.source))
-        return csr_array(
-            (belief, (matches.source, matches.target)), shape=(len(self._source), len(self._target))
-        )

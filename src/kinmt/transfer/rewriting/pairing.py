@@ -1,4 +1,7 @@
-"""Matching the frequent words of two languages by spelling, neighbours and frequency."""
+"""Matching the frequent words of two languages by company, spelling and frequency.
+
+A match's score is roughly the log of the odds that it is right.
+"""
 
 from typing import NamedTuple
 
@@ -7,14 +10,26 @@ from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cdist
 
 from kinmt.text.accents import fold
-from kinmt.transfer.nearness import BLOCK_ROWS, cosine_blocks, hubness
+from kinmt.transfer.nearness import BLOCK_ROWS, hubness
+from kinmt.transfer.rewriting.contexts import Company, Vectors
+from kinmt.transfer.rewriting.endings import Endings
 from kinmt.transfer.rewriting.words import Words
 
-_CONTEXT_WEIGHT, _FREQUENCY_WEIGHT = 3.5, 0.12
-# A word seen this often has its neighbours count half.
-_HALF_KNOWN = 3
-_LOWEST_SCORE = 0.4
-_KEPT_MATCHES = 5
+# Each for a rare word and for a very frequent one, whose grammar tells more than its topic or its ending.
+_MEANING_WEIGHTS, _FORM_WEIGHTS, _ENDING_WEIGHTS = (32, 25), (12, 25), (1, 0)
+_HALF_FREQUENT = 150
+_FREQUENCY_WEIGHT = 0.5
+# Bounded, since two last letters also tell of the stem, which need not be alike.
+_ENDING_BOUNDS = (-1, 2.5)
+# Below the first similarity, spellings are alike by chance. Short words often are.
+_SPELLING_WEIGHT, _SIMILARITIES, _TELLING_LENGTH = 7, (0.4, 0.95), 7
+# One name keeps the same company as another, so it can only be told by its spelling.
+_UNLIKE_NAME_COST = 70
+_TARGET_HUBNESS_SHARE = 0.65
+_HUBNESS_STEP = 3
+_LOWEST_SCORE = 1
+_FREQUENT_BONUS = 3
+_KEPT_MATCHES = 8
 
 
 class Matches(NamedTuple):
@@ -30,43 +45,68 @@ class Matches(NamedTuple):
         np.maximum.at(best, words, self.score)
         return best[words] - self.score
 
-    def mutual(self) -> dict[int, int]:
+    def mutual(self, least: float = _LOWEST_SCORE) -> dict[int, int]:
         """Words that are each other's best match."""
         behind = self.behind_best(self.source) + self.behind_best(self.target)
-        chosen = (behind == 0) & (self.score > _LOWEST_SCORE)
+        chosen = (behind == 0) & (self.score > least)
         return dict(zip(self.source[chosen].tolist(), self.target[chosen].tolist(), strict=True))
 
 
+def frequentness(counts: np.ndarray) -> np.ndarray:
+    """From 0 for a rare word to 1 for one of the commonest."""
+    return counts / (counts + _HALF_FREQUENT)
+
+
 def match_words(
-    source: Words, target: Words, spellings: list[str], vectors: tuple[np.ndarray, np.ndarray]
+    source: Words, target: Words, spellings: list[str], company: Company, endings: Endings
 ) -> Matches:
     """`spellings` are the source's frequent words as they would now be rewritten."""
-    ours, theirs = vectors
-    our_hubness, their_hubness = hubness(ours, theirs) / 2, hubness(theirs, ours) / 2
-    our_trust, our_shares = (column[:, None] for column in _trust_and_shares(source, len(ours)))
-    their_trust, their_shares = _trust_and_shares(target, len(theirs))
-    folded = [fold(word) for word in target.words[: len(theirs)]]
-
-    scores = np.empty((len(ours), len(theirs)), np.float32)
-    for index, block in enumerate(cosine_blocks(ours, theirs)):
-        rows = slice(index * BLOCK_ROWS, (index + 1) * BLOCK_ROWS)
-        block -= our_hubness[rows, None] + their_hubness
-        block *= np.minimum(our_trust[rows], their_trust)
-        block -= np.abs(our_shares[rows] - their_shares)
-        alike = cdist(
-            [fold(word) for word in spellings[rows]], folded, scorer=Levenshtein.normalized_similarity
-        )
-        np.add(block, alike, out=scores[rows])
-    cells = np.unique(np.hstack([_best_cells(scores), _best_cells(scores.T)[::-1]]), axis=1)
-    return Matches(cells[0], cells[1], scores[cells[0], cells[1]])
-
-
-def _trust_and_shares(language: Words, frequent: int) -> tuple[np.ndarray, np.ndarray]:
-    """The weight of each word's neighbours, and its weighted log-frequency."""
-    counts = language.counts[:frequent].astype(np.float32)
-    return _CONTEXT_WEIGHT * counts / (counts + _HALF_KNOWN), _FREQUENCY_WEIGHT * np.log(
-        counts / len(language.text)
+    our_counts, their_counts = (
+        language.counts[: len(rows)].astype(np.float32)
+        for language, rows in zip((source, target), company.form, strict=True)
     )
+    frequent = frequentness(our_counts)
+
+    def weights(rare_and_frequent: tuple[float, float]) -> np.ndarray:
+        return np.interp(frequent, (0, 1), rare_and_frequent).astype(np.float32)
+
+    meanings, forms = _without_hubs(company.meaning), _without_hubs(company.form)
+    ours = np.hstack(
+        [weights(_MEANING_WEIGHTS)[:, None] * meanings[0], weights(_FORM_WEIGHTS)[:, None] * forms[0]]
+    )
+    scores = ours @ np.hstack([meanings[1], forms[1]]).T
+    our_shares, their_shares = (
+        _FREQUENCY_WEIGHT * np.log(counts / len(language.text))
+        for counts, language in ((our_counts, source), (their_counts, target))
+    )
+    folded = [fold(word) for word in target.words[: len(their_counts)]]
+    strictness = _UNLIKE_NAME_COST * source.namelike[: len(scores)].astype(np.float32) ** 2
+    for start in range(0, len(scores), BLOCK_ROWS):
+        rows = slice(start, start + BLOCK_ROWS)
+        spelt = _spelling_scores(spellings[rows], folded)
+        scores[rows] += spelt - strictness[rows, None] * (spelt < _SPELLING_WEIGHT / 3)
+        scores[rows] -= np.abs(our_shares[rows, None] - their_shares)
+    rows, columns = np.unique(np.hstack([_best_cells(scores), _best_cells(scores.T)[::-1]]), axis=1)
+    fit = weights(_ENDING_WEIGHTS)[rows] * endings.fit(rows, columns).clip(*_ENDING_BOUNDS)
+    return Matches(rows, columns, scores[rows, columns] + fit + _FREQUENT_BONUS * frequent[rows])
+
+
+def _without_hubs(vectors: Vectors) -> Vectors:
+    """Longer vectors, whose product is the cosine less how near each word is to any, as in CSLS."""
+    ours, theirs = vectors
+    our_hubness = (1 - _TARGET_HUBNESS_SHARE) * hubness(ours, theirs[::_HUBNESS_STEP])
+    their_hubness = _TARGET_HUBNESS_SHARE * hubness(theirs, ours[::_HUBNESS_STEP])
+    return (
+        np.c_[ours, -our_hubness, np.ones_like(our_hubness)],
+        np.c_[theirs, np.ones_like(their_hubness), -their_hubness],
+    )
+
+
+def _spelling_scores(spellings: list[str], folded: list[str]) -> np.ndarray:
+    least, most = _SIMILARITIES
+    alike = cdist([fold(word) for word in spellings], folded, scorer=Levenshtein.normalized_similarity)
+    telling = np.array([min(1, (len(word) + 1) / _TELLING_LENGTH) for word in spellings], np.float32)
+    return (alike.clip(least, most) - least) * (_SPELLING_WEIGHT / (most - least) * telling[:, None])
 
 
 def _best_cells(scores: np.ndarray) -> np.ndarray:

@@ -7,10 +7,12 @@ from functools import cache
 from kinmt.transfer.rewriting.spelling import END, START
 
 _ORDER = 5
-_LETTER_MODEL_WEIGHT = 0.5
+_LETTER_MODEL_WEIGHT = 0.35
 # Added back for each letter, or the shortest candidate would win.
 _COST_OF_A_LETTER = 1.5
-_SEEN_BONUS, _UNLIKE_FREQUENCY_WEIGHT = 5.0, 1.0
+# A known stem counts for more than a known form, or a word would take the ending of a commoner form.
+_STEM_BONUS, _FORM_BONUS, _UNLIKE_FREQUENCY_WEIGHT = 3.0, 1.5, 1.0
+_SHORTEST_STEM = 4
 
 
 class Plausibility:
@@ -18,6 +20,7 @@ class Plausibility:
 
     def __init__(self, counts: Counter[str]) -> None:
         self._words = counts
+        self._stems = {word[: max(_SHORTEST_STEM, len(word) - cut)] for word in counts for cut in range(4)}
         self._grams: Counter[str] = Counter()
         for word in counts:
             text = START * (_ORDER - 1) + word + END
@@ -36,5 +39,7 @@ class Plausibility:
             [self._probability(text[start : start + _ORDER]) for start in range(len(word) + 1)]
         )
         unlike_frequency = abs(math.log((self._words[word] + 1) / (expected_count + 1)))
-        seen = _SEEN_BONUS * (word in self._words) - _UNLIKE_FREQUENCY_WEIGHT * unlike_frequency
+        stem = word[: max(_SHORTEST_STEM, len(word) - 2)]
+        seen = _STEM_BONUS * (stem in self._stems) + _FORM_BONUS * (word in self._words)
+        seen -= _UNLIKE_FREQUENCY_WEIGHT * unlike_frequency
         return _LETTER_MODEL_WEIGHT * (math.log(letters + 1e-300) + _COST_OF_A_LETTER * len(word)) + seen

@@ -42,10 +42,10 @@ def learn_rewriter(
         }
 
     counts = Counter(word.lower() for line in Rows(corpus).side(languages[0]) for word in WORD.findall(line))
-    columns = ("word", "rewrite", "by", "count", "share", "others")
+    columns: tuple[str, ...] = ("word", "rewrite", "by", "count", "share", "others")
     write_table(out / WORDS_FILE, columns, (entry(*counted) for counted in counts.most_common()))
-    columns = ("before", "letter", "after", "becomes", "examples", "of")
-    rules = [(*context, *rest) for context, *rest in lexicon.spelling.rules()]
+    columns = ("before", "letter", "after", "becomes", "examples", "of", "last_became")
+    rules = [(*context[:3], *rest, context.last_became) for context, *rest in lexicon.spelling.rules()]
     write_table(out / RULES_FILE, columns, [dict(zip(columns, rule, strict=True)) for rule in rules])
 
 

@@ -4,6 +4,7 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cache
+from typing import NamedTuple
 
 from rapidfuzz.distance import Levenshtein
 
@@ -13,13 +14,20 @@ START, END = "^", "$"
 # Letters seen to the left and right, from the least context to the most.
 _CONTEXTS = ((0, 0), (0, 1), (1, 1), (1, 2), (2, 2))
 _REACH = 2
+# From this one on, a context also has what the letter before became, so that an ending changes as a whole.
+_CHAINED = 2
 # How many examples a context needs to count as much as all smaller ones.
 _BACK_OFF = 2.0
 _LEAST_LIKELY = 0.02
 _LEAST_SIMILAR = 0.65
 _BEAM = 8
 
-Context = tuple[str, str, str]
+
+class Context(NamedTuple):
+    before: str
+    letter: str
+    after: str
+    last_became: str
 
 
 def are_alike(word: str, partner: str) -> bool:
@@ -31,20 +39,24 @@ class Spelling:
 
     def __init__(self, pairs: Iterable[tuple[str, str]]) -> None:
         self._seen: defaultdict[Context, Counter[str]] = defaultdict(Counter)
+        examples: Counter[tuple[str, str, str]] = Counter()
         for word, partner in pairs:
             if are_alike(word, partner):
-                for window, outcome in zip(_windows(word), _align(word, partner), strict=True):
-                    for level in range(len(_CONTEXTS)):
-                        self._seen[_context(window, level)][outcome] += 1
+                outcomes = _align(word, partner)
+                examples.update(zip(_windows(word), ["", *outcomes], outcomes, strict=False))
+        for (window, last, outcome), count in examples.items():
+            for level in range(len(_CONTEXTS)):
+                self._seen[_context(window, last, level)][outcome] += count
         self._outcomes = cache(self._estimate)
         self._choices = cache(self._likely_outcomes)
+        self.candidates = cache(self._search)
 
     def _backed_off(self, context: Context, level: int) -> dict[str, float]:
         """The outcomes in the next smaller context. With none left, a letter stays as it is."""
-        left, letter, right = context
+        left, letter, right, last = context
         if level == 0:
             return {letter: 1.0}
-        return self._outcomes(_context(left.rjust(_REACH) + letter + right, level - 1), level - 1)
+        return self._outcomes(_context(left.rjust(_REACH) + letter + right, last, level - 1), level - 1)
 
     def _estimate(self, context: Context, level: int) -> dict[str, float]:
         smaller = self._backed_off(context, level)
@@ -54,25 +66,29 @@ class Spelling:
         estimate = {key: (seen[key] + _BACK_OFF * smaller.get(key, 0)) / total for key in [*seen, *smaller]}
         return {outcome: share for outcome, share in estimate.items() if share > _LEAST_LIKELY / 4}
 
-    def _likely_outcomes(self, window: str) -> list[tuple[float, str]]:
-        outcomes = self._outcomes(_context(window, len(_CONTEXTS) - 1), len(_CONTEXTS) - 1)
+    def _likely_outcomes(self, window: str, last: str) -> list[tuple[float, str]]:
+        outcomes = self._outcomes(_context(window, last, len(_CONTEXTS) - 1), len(_CONTEXTS) - 1)
         floor = _LEAST_LIKELY * max(outcomes.values())
         return [(math.log(share), outcome) for outcome, share in outcomes.items() if share >= floor]
 
-    def candidates(self, word: str) -> list[tuple[float, str]]:
+    def _search(self, word: str) -> list[tuple[float, str]]:
         """Log-probabilities and rewrites, the likeliest first."""
-        beam = [(0.0, "")]
-        for choices in map(self._choices, _windows(word)):
-            beam = [(score + gain, text + outcome) for score, text in beam for gain, outcome in choices]
-            if len(choices) > 1:
+        beam = [(0.0, "", "")]
+        for window in _windows(word):
+            beam = [
+                (score + gain, text + outcome, outcome)
+                for score, text, last in beam
+                for gain, outcome in self._choices(window, last)
+            ]
+            if len(beam) > _BEAM:
                 beam = sorted(beam, reverse=True)[:_BEAM]
-        return [(score, rewritten) for score, text in beam if (rewritten := text[1:-1])] or [(0.0, word)]
+        beam.sort(reverse=True)
+        return [(score, rewritten) for score, text, _ in beam if (rewritten := text[1:-1])] or [(0.0, word)]
 
     def rules(self) -> Iterator[tuple[Context, str, int, int]]:
         """Each context that changes a letter's likeliest outcome, with its examples for and in all."""
         for context, seen in sorted(self._seen.items(), key=lambda entry: -entry[1].total()):
-            left, _, right = context
-            level = _CONTEXTS.index((len(left), len(right)))
+            level = _CONTEXTS.index((len(context.before), len(context.after)))
             smaller = self._backed_off(context, level)
             outcomes = self._outcomes(context, level)
             best = max(outcomes, key=outcomes.__getitem__)
@@ -85,9 +101,10 @@ def _windows(word: str) -> list[str]:
     return [padded[start : start + 2 * _REACH + 1] for start in range(len(word) + 2)]
 
 
-def _context(window: str, level: int) -> Context:
+def _context(window: str, last: str, level: int) -> Context:
     left, right = _CONTEXTS[level]
-    return window[_REACH - left : _REACH], window[_REACH], window[_REACH + 1 : _REACH + 1 + right]
+    before, after = window[_REACH - left : _REACH], window[_REACH + 1 : _REACH + 1 + right]
+    return Context(before, window[_REACH], after, last if level >= _CHAINED else "")
 
 
 def _align(word: str, partner: str) -> list[str]:

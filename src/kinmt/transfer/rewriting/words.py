@@ -1,6 +1,7 @@
 """One language's text as an array of words."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 from itertools import count
 from pathlib import Path
 
@@ -12,8 +13,11 @@ from kinmt.corpus.rows import Rows, in_blocks
 
 WORD = regex.compile(r"\p{L}[\p{L}\p{M}]*")
 _TOKEN = regex.compile(rf"{WORD.pattern}|[0-9]+|[^ ]")
+_CAPITAL_WITHIN_SENTENCE = regex.compile(r"(?<=[\p{L},] )\p{Lu}[\p{L}\p{M}]*")
+_CAPITALS_WITH_NOUNS = 0.2
 # Enough to know the frequent words, and a bound on time and memory.
 _MOST_BYTES = 60_000_000
+_OWN_CLASSES = 250
 
 
 class Words:
@@ -23,17 +27,24 @@ class Words:
         parts = [Rows(corpus) for corpus in corpora]
         step = -(-sum(part.path.stat().st_size // len(part.languages) for part in parts) // _MOST_BYTES)
         ids: defaultdict[str, int] = defaultdict(count().__next__)
-        blocks = (
-            _TOKEN.findall(("\n".join(block[::step]) + "\n").lower())
-            for part in parts
-            for block in in_blocks(part.side(language), 10_000)
+        capitals: Counter[str] = Counter()
+
+        def numbered(lines: list[str]) -> np.ndarray:
+            text = "\n".join(lines[::step]) + "\n"
+            capitals.update(map(str.lower, _CAPITAL_WITHIN_SENTENCE.findall(text)))
+            return np.fromiter(map(ids.__getitem__, _TOKEN.findall(text.lower())), np.int32)
+
+        text = np.concatenate(
+            [numbered(block) for part in parts for block in in_blocks(part.side(language), 10_000)]
         )
-        text = np.concatenate([np.fromiter(map(ids.__getitem__, tokens), np.int32) for tokens in blocks])
         order = np.argsort(-np.bincount(text), kind="stable")
         self.words: list[str] = np.array(list(ids), object)[order].tolist()
         self.ranks = {word: rank for rank, word in enumerate(self.words)}
         self.text = np.argsort(order).astype(np.int32)[text]
         self.counts = np.bincount(self.text)
+        # How far each word looks like a name. Capitals say nothing where every noun has one.
+        telling = max(0, 1 - capitals.total() / len(text) / _CAPITALS_WITH_NOUNS)
+        self.namelike = telling * np.array([capitals[word] for word in self.words]) / self.counts
 
     def __len__(self) -> int:
         return len(self.words)
@@ -43,11 +54,19 @@ class Words:
 
     def following(self, distance: int) -> csr_array:
         """[words, words]: how often the column's word comes `distance` places after the row's."""
-        places = (self.text[:-distance], self.text[distance:])
+        lines = np.cumsum(self.text == self.ranks["\n"])
+        # A line's end is the neighbour of the words on either side of it, but no further word is.
+        kept = (lines[:-distance] == lines[distance:]) | (distance == 1)
+        places = (self.text[:-distance][kept], self.text[distance:][kept])
         return csr_array((np.ones(len(places[0]), np.float32), places), shape=(len(self), len(self)))
 
 
-def classes_of(labels: list[str]) -> np.ndarray:
+def class_labels(language: Words) -> list[str]:
+    """A frequent word is a class of its own. The others are classed by their endings."""
+    return [f"{word} " if rank < _OWN_CLASSES else word[-2:] for rank, word in enumerate(language.words)]
+
+
+def classes_of(labels: Sequence[str]) -> np.ndarray:
     """Equal labels get equal numbers."""
     numbers: dict[str, int] = {}
     return np.array([numbers.setdefault(label, len(numbers)) for label in labels])
