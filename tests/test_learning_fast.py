@@ -83,6 +83,12 @@ def test_a_new_model_knows_spelling_and_frequency():
     assert model.output_bias[RESERVED:].diff().max() < 0 and model.output_bias[END] > model.output_bias[-1]
 
 
+def test_separate_tables_start_alike():
+    model = random_model(tie="none")
+    initialize(model, 1, np.ones(UNITS), None)
+    assert model.source_embedding.equal(model.embedding) and model.output_embedding.equal(model.embedding)
+
+
 @pytest.mark.parametrize(
     ("settings", "left"), [({}, 0.98), ({"type": "adam"}, 1), ({"weight_decay": 5}, 0.5)]
 )
@@ -91,3 +97,12 @@ def test_weight_decay_shrinks_only_the_layers(settings, left):
     Optimizer(model, torch.float32, OptimizerSettings(**settings)).step(0.1, 0.1)
     assert model.embedding.equal(before.embedding)
     torch.testing.assert_close(model.encoder[0].attention.value, left * before.encoder[0].attention.value)
+
+
+def test_embedding_decay_shrinks_each_table_by_its_own_rate():
+    model, before = random_model(tie="none"), random_model(tie="none")
+    settings = OptimizerSettings(weight_decay=0, embedding_decay=2)
+    Optimizer(model, torch.float32, settings).step(0.3, 0.1)
+    for name, parameter in model.named_parameters():
+        left = 0.8 if name in model.unit_tables() else 1
+        torch.testing.assert_close(parameter, left * before.get_parameter(name))

@@ -200,6 +200,7 @@ OptimizerSettings:
   rate: The peak rate of the layers' matrices. By default 0.003 × 128 / width, at most 0.003, and 0.0005 in a stage with `from`. For Adam 0.0005, and half that
   embedding_rate: The peak rate of all other weights. By default 5 × `rate`, or 2 × in a stage with `from` and `bt` or `xbt`, up to 0.004 but not below `rate`; `rate` for Adam
   weight_decay: Each update shrinks the layers' matrices by this times the rate. By default 0.2; 0 for Adam
+  embedding_decay: Each update shrinks the units' embeddings by this times `embedding_rate`
   share_spelling: "[Units that are spelt alike](method.md#learning-fast) learn from each other. By default with Muon"
   warmup: Updates. By default 40; 400 for Adam
   decay: By default `linear`, to zero over the last 70% of the stage. With only `patience` to end it, `inverse_sqrt`

@@ -30,11 +30,13 @@ def initialize(model: Transformer, seed: int, counts: np.ndarray, runs: LetterRu
         std = 0.0 if name.endswith(".output") else matrix.shape[-1] ** -0.5
         nn.init.normal_(matrix, std=std, generator=generator)
     width = model.shape.width
+    if runs:
+        shared = torch.randn(runs.count, width, generator=generator) * width**-0.5
+        model.embedding.add_(runs.to_units.times(shared)).mul_(0.5**0.5)
+    model.embedding.mul_(_EMBEDDING_LENGTH)
+    # Separate tables start as one, or nothing could be copied.
     for table in model.unit_tables().values():
-        if runs:
-            shared = torch.randn(runs.count, width, generator=generator) * width**-0.5
-            table.add_(runs.to_units.times(shared)).mul_(0.5**0.5)
-        table *= _EMBEDDING_LENGTH
+        table.copy_(model.embedding)
 
     # With one table, the decoder's input would vote for itself. Half of its numbers now vote against.
     signs = torch.ones(width)

@@ -77,6 +77,8 @@ class Optimizer:
         self._variance = torch.zeros_like(self._masters[self._adam_start :])
         self._steps = self._masters.new_zeros(())
         masters, gradients = self.by_name(self._masters), self.by_name(self._gradient)
+        self._embedding_decay = settings.embedding_decay
+        self._decayed_tables = [masters[name] for name in model.unit_tables() if settings.embedding_decay]
         self._run_optimizers = {
             name: RunOptimizer(runs, masters[name], gradients[name], _ADAM_BETAS)
             for name in model.unit_tables()
@@ -114,6 +116,8 @@ class Optimizer:
         if norm > self._clip_norm:
             self._gradient *= self._clip_norm / norm
         self._masters[: self._matrix_size] *= 1 - rate * self._weight_decay
+        for table in self._decayed_tables:
+            table *= 1 - embedding_rate * self._embedding_decay
         if self._use_muon:
             self._muon(rate)
         else:

@@ -94,6 +94,7 @@ class OptimizerSettings(Settings):
     plateau_factor: float = setting(0.9, gt=0, le=1)
     clip_norm: float = setting(1.0, gt=0)
     weight_decay: float | None = setting(None, ge=0, le=10)
+    embedding_decay: float = setting(0.0, ge=0, le=10)
     share_spelling: bool | None = None
 
     @property
