@@ -80,11 +80,16 @@ def match_words(
         for counts, language in ((our_counts, source), (their_counts, target))
     )
     folded = [fold(word) for word in target.words[: len(their_counts)]]
-    strictness = _UNLIKE_NAME_COST * source.namelike[: len(scores)].astype(np.float32) ** 2
+    our_costs, their_costs = (
+        _UNLIKE_NAME_COST * language.namelike[:count].astype(np.float32) ** 2
+        for language, count in zip((source, target), scores.shape, strict=True)
+    )
     for start in range(0, len(scores), BLOCK_ROWS):
         rows = slice(start, start + BLOCK_ROWS)
         spelt = _spelling_scores(spellings[rows], folded)
-        scores[rows] += spelt - strictness[rows, None] * (spelt < _SPELLING_WEIGHT / 3)
+        scores[rows] += spelt - np.maximum(our_costs[rows, None], their_costs) * (
+            spelt < _SPELLING_WEIGHT / 3
+        )
         scores[rows] -= np.abs(our_shares[rows, None] - their_shares)
     rows, columns = np.unique(np.hstack([_best_cells(scores), _best_cells(scores.T)[::-1]]), axis=1)
     fit = weights(_ENDING_WEIGHTS)[rows] * endings.fit(rows, columns).clip(*_ENDING_BOUNDS)

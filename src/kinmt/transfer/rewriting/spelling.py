@@ -83,7 +83,10 @@ class Spelling:
             if len(beam) > _BEAM:
                 beam = sorted(beam, reverse=True)[:_BEAM]
         beam.sort(reverse=True)
-        return [(score, rewritten) for score, text, _ in beam if (rewritten := text[1:-1])] or [(0.0, word)]
+        # Any letter may be dropped, but not most: what is left of a short word is often another word.
+        return [(score, text[1:-1]) for score, text, _ in beam if len(text) - 2 >= len(word) / 2] or [
+            (0.0, word)
+        ]
 
     def rules(self) -> Iterator[tuple[Context, str, int, int]]:
         """Each context that changes a letter's likeliest outcome, with its examples for and in all."""
