@@ -1,10 +1,10 @@
 # German and Lower Sorbian with no parallel text between them, on a laptop.
 #
 #   kinmt run sorbian-cpu --config budget=0.1    # a first model
-#   kinmt run sorbian-cpu                        # about three and a half hours of one core without bf16
+#   kinmt run sorbian-cpu                        # an hour and a half on two cores without bf16
 #
 # It rewrites the Upper Sorbian side of a parallel corpus as Lower Sorbian, trains on that, and
-# back-translates. A second, wider model then joins the first in an ensemble.
+# back-translates twice.
 # The checksums were checked against copies of the files. The URLs have not been tried.
 
 corpora:
@@ -32,12 +32,11 @@ corpora:
 
   # The likeliest rewrite is for writing Lower Sorbian. Reading it needs every form that it might take.
   near-dsb: {rewrite: {corpus: hsb-de, from: hsb, into: dsb}}
-  varied-dsb: {rewrite: {corpus: hsb-de, from: hsb, into: dsb, samples: 3}}
-  # This one pairs fewer words, so it keeps more cognates and makes other mistakes.
-  cautious-dsb: {rewrite: {corpus: hsb-de, from: hsb, into: dsb, samples: 2, words: 2500}}
+  varied-dsb: {rewrite: {corpus: hsb-de, from: hsb, into: dsb, samples: 4}}
 
   # `lines` follows the budget, so that a short run translates no more than it can train on.
   dsb-back: {translate: {corpus: dsb-text, into: de, with: rewritten, lines: 400000}}
+  dsb-back-again: {translate: {corpus: dsb-text, into: de, with: back-translated, lines: 400000}}
 
 dev:
   dsb-de:
@@ -59,36 +58,37 @@ text:
   moses_rules: {dsb: cs}
   subwords: {size: 20000, corpora: [near-dsb, dsb-text], sample: 140000}
 
-model: {width: 160, encoder_layers: 3, decoder_layers: 2}
-training: {batch_tokens: 3000, dropout: 0, subword_dropout: 0.08, validate: {keep: 0}}
+model: {width: 192, encoder_layers: 4, decoder_layers: 2, tie: target}
+training:
+  batch_tokens: 4000
+  dropout: 0
+  subword_dropout: 0.08
+  optimizer: {embedding_decay: 0.08}
+  validate: {keep: 0, blend: false}
+decoding: {beam: 12}
 
 stages:
   rewritten:
     train:
       - &reading {objective: mt, corpus: varied-dsb, into: de}
       - &writing {objective: mt, corpus: near-dsb, into: dsb, weight: 0.7}
-    optimizer: {rate: 0.002, embedding_rate: 0.003}
-    stop: {updates: 4400}
+    batch_tokens: 3000
+    optimizer: {rate: 0.0018, embedding_rate: 0.003}
+    stop: {updates: 2200}
   back-translated:
     from: rewritten
     train:
       - *reading
-      - {<<: *writing, weight: 0.55}
-      - {objective: mt, corpus: dsb-back, into: dsb, weight: 0.5}
-    batch_tokens: 4000
-    optimizer: {rate: 0.0012, embedding_rate: 0.0018}
-    stop: {updates: 4000}
-  wide:
-    model: {width: 192, encoder_layers: 4, decoder_layers: 2}
+      - {<<: *writing, weight: 0.6}
+      - {objective: mt, corpus: dsb-back, into: dsb, weight: 0.45}
+    optimizer: {rate: 0.0015, embedding_rate: 0.0024}
+    stop: {updates: 1600}
+  iterated:
+    from: back-translated
     train:
-      - {<<: *reading, weight: 0.5}
-      - {objective: mt, corpus: cautious-dsb, into: de, weight: 0.5}
-      - {<<: *writing, weight: {progress: {0: 0.8, 1: 0.5}}}
-      - {objective: mt, corpus: dsb-back, into: dsb, weight: {progress: {0: 0.3, 1: 0.6}}}
-    batch_tokens: 4000
-    optimizer: {rate: 0.0016, embedding_rate: 0.0026}
-    stop: {updates: 6000}
-    seed: 1
-  together: {ensemble: [back-translated, wide]}
-
-best: back-translated # The ensemble scores higher, but it is slower and cannot be exported.
+      - *reading
+      - {<<: *writing, weight: 0.55}
+      - {objective: mt, corpus: dsb-back-again, into: dsb, weight: 0.55}
+    optimizer: {rate: 0.0012, embedding_rate: 0.002}
+    validate: {keep: 2}
+    stop: {updates: 3800}

@@ -1,4 +1,4 @@
-# The first two stages of sorbian-cpu.yaml with all the WMT21 monolingual text, for 30 minutes on one H100.
+# sorbian-cpu.yaml with all the WMT21 monolingual text, for 30 minutes on one H100.
 #
 #   kinmt run sorbian-gpu
 #
@@ -36,6 +36,7 @@ corpora:
 
   # `lines` follows the budget, so that a short run translates no more than it can train on.
   dsb-back: {translate: {corpus: dsb-text, into: de, with: rewritten, lines: 400000}}
+  dsb-back-again: {translate: {corpus: dsb-text, into: de, with: back-translated, lines: 400000}}
 
 dev:
   dsb-de:
@@ -57,13 +58,14 @@ text:
   moses_rules: {dsb: cs}
   subwords: {size: 20000, corpora: [near-dsb, dsb-text], sample: 140000}
 
-model: {width: 512, encoder_layers: 6, decoder_layers: 3}
+model: {width: 512, encoder_layers: 6, decoder_layers: 3, tie: target}
 training:
   batch_tokens: 16000
   dropout: 0.2
   subword_dropout: 0.08
-  optimizer: {warmup: 400}
-  validate: {keep: 0}
+  optimizer: {warmup: 400, embedding_decay: 0.03}
+  validate: {keep: 0, blend: false}
+decoding: {beam: 12}
 
 stages:
   rewritten:
@@ -71,7 +73,7 @@ stages:
       - &reading {objective: mt, corpus: varied-dsb, into: de}
       - &writing {objective: mt, corpus: near-dsb, into: dsb, weight: 0.7}
     optimizer: {rate: 0.0007, embedding_rate: 0.003}
-    stop: {minutes: 9}
+    stop: {minutes: 5}
   back-translated:
     from: rewritten
     train:
@@ -79,4 +81,12 @@ stages:
       - {<<: *writing, weight: 0.55}
       - {objective: mt, corpus: dsb-back, into: dsb, weight: 0.5}
     optimizer: {rate: 0.0005, embedding_rate: 0.0018}
-    stop: {minutes: 11}
+    stop: {minutes: 5}
+  iterated:
+    from: back-translated
+    train:
+      - *reading
+      - {<<: *writing, weight: 0.55}
+      - {objective: mt, corpus: dsb-back-again, into: dsb, weight: 0.55}
+    optimizer: {rate: 0.0005, embedding_rate: 0.0018}
+    stop: {minutes: 9}

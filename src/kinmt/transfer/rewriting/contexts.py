@@ -9,6 +9,7 @@ from scipy.sparse import csr_array
 from kinmt.transfer.nearness import unit_length
 from kinmt.transfer.rewriting.endings import Endings
 from kinmt.transfer.rewriting.families import Families
+from kinmt.transfer.rewriting.profiles import Vectors, profiles_of, shortened
 from kinmt.transfer.rewriting.words import Words, class_labels, classes_of
 
 _ANCHORS = 5000
@@ -16,8 +17,6 @@ _MEANING_DIMENSION, _FORM_DIMENSION = 300, 150
 _REACH = 6
 # A relative lends at most this many uses, and a word with more of its own borrows less.
 _BORROWED_USES = 100
-
-Vectors = tuple[np.ndarray, np.ndarray]
 
 
 class Company(NamedTuple):
@@ -46,13 +45,13 @@ class Neighbours:
         lenders = lenders.tocsr().maximum(sparse.eye_array(*lenders.shape, dtype=np.float32))
         views = [view @ anchors for view in (*self._beside, *self._around)]
         # That a word is repeated says nothing, and would make any pair vouch for itself.
-        return _profiles([lenders @ (view - view * anchors) for view in views], (0.7, 0.7, 1, 0.7))
+        return profiles_of([lenders @ (view - view * anchors) for view in views], (0.7, 0.7, 1, 0.7))
 
     def form(self, anchors: csr_array, classes: csr_array, frequent: int) -> csr_array:
         """By the endings and the words next to this very form."""
         views = [view[:frequent] @ classes for view in (*self._beside, *self._two_away)]
         views += [view[:frequent] @ anchors for view in self._beside]
-        return _profiles(views, (1, 1, 0.6, 0.6, 0.8, 0.8))
+        return profiles_of(views, (1, 1, 0.6, 0.6, 0.8, 0.8))
 
 
 def company(
@@ -62,23 +61,24 @@ def company(
     partners = np.full(len(ours.language), -1)
     partners[list(pairs)] = list(pairs.values())
 
-    def through(theirs: np.ndarray, otherwise: np.ndarray) -> np.ndarray:
-        return np.append(theirs, -1)[np.where(partners < 0, otherwise, partners)]
+    def through(their_groups: np.ndarray, otherwise: np.ndarray) -> np.ndarray:
+        """Each of our words joins its partner's group, or else that of the word `otherwise`, if not -1."""
+        return np.append(their_groups, -1)[np.where(partners < 0, otherwise, partners)]
 
     heads, classes = theirs.families.heads, classes_of(class_labels(theirs.language))
     languages = (ours.language, theirs.language)
     our_anchors, their_anchors = _shared(languages, through(heads, partners[ours.families.heads]), heads)
     our_classes, their_classes = _shared(languages, through(classes, endings.likeliest()), classes)
-    forms = _reduced(
+    forms = shortened(
         ours.form(our_anchors, our_classes, frequent),
         theirs.form(their_anchors, their_classes, frequent),
         _FORM_DIMENSION,
     )
+    meanings = shortened(
+        ours.meaning(our_anchors, frequent), theirs.meaning(their_anchors, frequent), _MEANING_DIMENSION
+    )
     return Company(
-        _reduced(
-            ours.meaning(our_anchors, frequent), theirs.meaning(their_anchors, frequent), _MEANING_DIMENSION
-        ),
-        (_towards_endings(forms[0], ours.language), _towards_endings(forms[1], theirs.language)),
+        meanings, (_towards_endings(forms[0], ours.language), _towards_endings(forms[1], theirs.language))
     )
 
 
@@ -98,48 +98,7 @@ def _shared(languages: tuple[Words, Words], *groups: np.ndarray) -> list[csr_arr
         for group in groups
     ]
     uses = np.minimum(
-        *(
-            language.counts / len(language.text) @ own
-            for language, own in zip(languages, members, strict=True)
-        )
+        *(side.counts / len(side.text) @ own for side, own in zip(languages, members, strict=True))
     )
     chosen = np.argsort(-uses, kind="stable")[: min(_ANCHORS, np.count_nonzero(uses))]
     return [own[:, chosen] for own in members]
-
-
-def _profiles(views: list[csr_array], weights: tuple[float, ...]) -> csr_array:
-    parts = [weight * _unit_rows(_attraction(view)) for weight, view in zip(weights, views, strict=True)]
-    return _unit_rows(sparse.hstack(parts, "csr"))
-
-
-def _reduced(ours: csr_array, theirs: csr_array, dimension: int) -> Vectors:
-    reduced = np.split(_main_directions(sparse.vstack([ours, theirs], "csr"), dimension), [ours.shape[0]])
-    first, second = (unit_length(rows - rows.mean(0)) for rows in reduced)
-    return first, second
-
-
-def _attraction(counts: csr_array) -> csr_array:
-    """Positive pointwise mutual information, damped for small counts."""
-    cells = counts.tocoo()
-    expected = counts.sum(1)[cells.row] * counts.sum(0)[cells.col] / max(1, counts.sum())
-    cells.data = np.log((cells.data + 0.5) / (expected + 0.5)).clip(0)
-    cells.eliminate_zeros()
-    return cells.tocsr()
-
-
-def _unit_rows(matrix: csr_array) -> csr_array:
-    return sparse.diags_array((matrix * matrix).sum(1).clip(1e-12) ** -0.5) @ matrix
-
-
-def _main_directions(profiles: csr_array, dimension: int) -> np.ndarray:
-    """A randomised SVD, which removes noise. Each direction counts by the root of its singular value."""
-    shape = (profiles.shape[1], min(dimension, max(1, min(profiles.shape) // 4)))
-    basis = np.random.default_rng(0).standard_normal(shape, np.float32)
-    for _ in range(2):
-        basis = _whitened(profiles.T @ (profiles @ basis), 1)
-    return unit_length(_whitened(profiles @ basis, 0.5))
-
-
-def _whitened(rows: np.ndarray, power: float) -> np.ndarray:
-    values, vectors = np.linalg.eigh((rows.T @ rows).astype(np.float64))
-    return rows @ (vectors * values.clip(1e-8 * values[-1] + 1e-30) ** (-power / 2)).astype(np.float32)

@@ -21,7 +21,8 @@ class Families:
         for rank, word in enumerate(language.words):
             # Without accents, which an ending may add to its stem or take from it.
             plain = fold(word) if WORD.fullmatch(word) else ""
-            for length in range(min(_LONGEST_ENDING, len(plain) - _SHORTEST_STEM, (len(plain) - 1) // 2) + 1):
+            shorter_than_stem = (len(plain) - 1) // 2
+            for length in range(min(_LONGEST_ENDING, len(plain) - _SHORTEST_STEM, shorter_than_stem) + 1):
                 cuts.setdefault((plain[: len(plain) - length], word[len(word) - length :]), rank)
         pairs = np.hstack([np.tile(np.arange(len(language)), (2, 1)), _alternating(cuts)])
         one_way = csr_array((np.ones(pairs.shape[1], np.float32), pairs), shape=(len(language),) * 2)

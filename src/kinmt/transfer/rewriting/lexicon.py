@@ -13,7 +13,7 @@ from kinmt.transfer.rewriting.beliefs import cognate_beliefs, match_beliefs
 from kinmt.transfer.rewriting.contexts import Neighbours, company
 from kinmt.transfer.rewriting.deciphering import decipher
 from kinmt.transfer.rewriting.endings import Endings
-from kinmt.transfer.rewriting.pairing import Matches, match_words
+from kinmt.transfer.rewriting.pairing import match_words
 from kinmt.transfer.rewriting.plausibility import Plausibility
 from kinmt.transfer.rewriting.spelling import Spelling, are_alike
 from kinmt.transfer.rewriting.words import WORD, Words
@@ -85,12 +85,9 @@ class Lexicon:
                 )
             self.spelling = Spelling(pairs)
         log.info("%d words are paired, %d of them with themselves", len(pairs), sum(a == b for a, b in pairs))
-        self._weigh(matches, ours, theirs, Endings(source, target, ranks))
-
-    def _weigh(self, matches: Matches, ours: Neighbours, theirs: Neighbours, endings: Endings) -> None:
         spelt = self._spelling_priors()
-        matched = match_beliefs(matches, spelt, ours, theirs, endings)
-        uses = decipher(self._source, self._target, spelt + matched)
+        matched = match_beliefs(matches, spelt, ours, theirs, Endings(source, target, ranks))
+        uses = decipher(source, target, spelt + matched)
         self._uses = (uses * matched.maximum(cognate_beliefs(spelt))).tocsr()
 
     def rewrites(self, word: str) -> list[Rewrite]:

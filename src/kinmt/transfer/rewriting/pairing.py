@@ -11,8 +11,9 @@ from rapidfuzz.process import cdist
 
 from kinmt.text.accents import fold
 from kinmt.transfer.nearness import BLOCK_ROWS, hubness
-from kinmt.transfer.rewriting.contexts import Company, Vectors
+from kinmt.transfer.rewriting.contexts import Company
 from kinmt.transfer.rewriting.endings import Endings
+from kinmt.transfer.rewriting.profiles import Vectors
 from kinmt.transfer.rewriting.words import Words
 
 # Each for a rare word and for a very frequent one, whose grammar tells more than its topic or its ending.
@@ -26,9 +27,11 @@ _SPELLING_WEIGHT, _SIMILARITIES, _TELLING_LENGTH = 7, (0.4, 0.95), 7
 # One name keeps the same company as another, so it can only be told by its spelling.
 _UNLIKE_NAME_COST = 70
 _TARGET_HUBNESS_SHARE = 0.65
+# Hubness is measured against every third word, which is enough.
 _HUBNESS_STEP = 3
-_LOWEST_SCORE = 1
+# The commonest words all keep like company, so their hubness costs them too much.
 _FREQUENT_BONUS = 3
+_LOWEST_SCORE = 1
 _KEPT_MATCHES = 8
 
 
@@ -87,9 +90,8 @@ def match_words(
     for start in range(0, len(scores), BLOCK_ROWS):
         rows = slice(start, start + BLOCK_ROWS)
         spelt = _spelling_scores(spellings[rows], folded)
-        scores[rows] += spelt - np.maximum(our_costs[rows, None], their_costs) * (
-            spelt < _SPELLING_WEIGHT / 3
-        )
+        unlike = spelt < _SPELLING_WEIGHT / 3
+        scores[rows] += spelt - np.maximum(our_costs[rows, None], their_costs) * unlike
         scores[rows] -= np.abs(our_shares[rows, None] - their_shares)
     rows, columns = np.unique(np.hstack([_best_cells(scores), _best_cells(scores.T)[::-1]]), axis=1)
     fit = weights(_ENDING_WEIGHTS)[rows] * endings.fit(rows, columns).clip(*_ENDING_BOUNDS)
