@@ -67,6 +67,7 @@ stages:
     stop: {updates: 15000}
 
 variants:
+  own-source-table: {model.tie: target, training.optimizer.embedding_decay: 0.15}
   no-truecasing: {text.truecase: false}
   no-shared-spelling: {training.optimizer.share_spelling: false}
   short-units: {text.subwords.size: 4000, training.sampled_units: all, stages.rewritten.stop.updates: 13000}

@@ -90,5 +90,4 @@ stages:
       - {<<: *writing, weight: 0.55}
       - {objective: mt, corpus: dsb-back-again, into: dsb, weight: 0.55}
     optimizer: {rate: 0.0012, embedding_rate: 0.002}
-    validate: {keep: 2}
     stop: {updates: 3800}
