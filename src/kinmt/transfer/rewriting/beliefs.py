@@ -54,9 +54,7 @@ def _among_rivals(matches: Matches, source: Words, target: Words) -> csr_array:
     behind = matches.behind_best(matches.source)
     # A best match that is too rare for half of a word's uses leaves room for a second.
     best_counts = np.bincount(matches.source, (behind == 0) * target.counts[matches.target])[matches.source]
-    taken = np.minimum(
-        1, 2 * best_counts / len(target.text) / (source.counts[matches.source] / len(source.text))
-    )
+    taken = np.minimum(1, 2 * best_counts / source.expected_counts(target)[matches.source])
     score = matches.score - _TARGET_RIVALRY * matches.behind_best(matches.target)
     belief = expit(_SHARPNESS * (score - _EVEN_SCORE)) * np.exp(-_SOURCE_RIVALRY * behind * taken)
     # The commonest words keep more partners, since deciphering has many uses to choose by.

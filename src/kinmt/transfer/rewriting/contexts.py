@@ -10,7 +10,7 @@ from kinmt.transfer.nearness import unit_length
 from kinmt.transfer.rewriting.endings import Endings
 from kinmt.transfer.rewriting.families import Families
 from kinmt.transfer.rewriting.profiles import Vectors, profiles_of, shortened
-from kinmt.transfer.rewriting.words import Words, class_labels, classes_of
+from kinmt.transfer.rewriting.words import Words, class_labels, classes_of, members_of
 
 _ANCHORS = 5000
 _MEANING_DIMENSION, _FORM_DIMENSION = 300, 150
@@ -86,7 +86,7 @@ def _towards_endings(forms: np.ndarray, language: Words) -> np.ndarray:
     """A rare word takes most of its vector from all the words that end as it does."""
     endings = classes_of([word[-3:] for word in language.words[: len(forms)]])
     counts = language.counts[: len(forms), None].astype(np.float32)
-    members = csr_array((np.sqrt(counts[:, 0]), (endings, np.arange(len(forms)))))
+    members = members_of(endings, np.sqrt(counts[:, 0]))
     return unit_length(counts * forms + _BORROWED_USES * unit_length(members @ forms)[endings])
 
 

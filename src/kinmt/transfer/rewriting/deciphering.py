@@ -7,7 +7,7 @@ words that the new language really uses, where spelling suggests one that it doe
 import numpy as np
 from scipy.sparse import csr_array
 
-from kinmt.transfer.rewriting.words import Words, class_labels, classes_of
+from kinmt.transfer.rewriting.words import Words, class_labels, classes_of, members_of
 
 _READINGS = 5
 _ITERATIONS = 3
@@ -23,7 +23,7 @@ def decipher(kin: Words, new: Words, priors: csr_array) -> csr_array:
 
     `priors` [kin words, new words] says how likely each such writing is beforehand.
     """
-    expected = kin.counts * len(new.text) / len(kin.text)
+    expected = kin.expected_counts(new)
     cells = priors.tocoo()
     weights = cells.data * np.minimum(expected[cells.row] / new.counts[cells.col], 3)
     kept = _strongest(cells.col, weights)
@@ -54,7 +54,7 @@ def _attraction(language: Words, left: np.ndarray, right: np.ndarray) -> np.ndar
     classes, counts = classes_of([*class_labels(language), ""]), np.append(language.counts, 0)
     bigrams = language.following(1)
     bigrams.resize(len(counts), len(counts))
-    members = csr_array((np.ones(len(classes)), (classes, np.arange(len(classes)))))
+    members = members_of(classes, np.ones(len(classes)))
     sizes, total = members @ counts, len(language.text)
     first, second = classes[left], classes[right]
     class_bigrams = (members @ bigrams @ members.T).tocsr().sorted_indices()

@@ -57,6 +57,7 @@ class Lexicon:
             source.ranks[a]: target.ranks[b] for a, b in listed if a in source.ranks and b in target.ranks
         }
         self._source, self._target = source, target
+        self._expected_counts = dict(zip(source.words, source.expected_counts(target).tolist(), strict=True))
         self._plausibility = Plausibility(
             Counter(dict(zip(target.words, target.counts.tolist(), strict=True)))
         )
@@ -100,7 +101,7 @@ class Lexicon:
         worth = _RESPELLING_USES + _RESPELLING_SHARE * self._source.count(word)
         uses: dict[str, float] = {}
         for share, text, _ in respellings:
-            rarity = self._expected_count(word) / (self._target.count(text) + 1)
+            rarity = self._expected_counts[word] / (self._target.count(text) + 1)
             uses[text] = uses.get(text, 0) + worth * share * min(1, _RARITY_FORGIVEN / rarity)
         by_rules = set(uses)
         row = slice(*self._uses.indptr[rank : rank + 2])
@@ -125,15 +126,11 @@ class Lexicon:
             else [(0, word)]
         )
 
-    def _expected_count(self, word: str) -> float:
-        """In the new language's text, if it used the word as often as the kin does."""
-        return self._source.count(word) * len(self._target.text) / len(self._source.text)
-
     def _respellings(self, word: str) -> list[Rewrite]:
         candidates = self._candidates(word)
         if len(candidates) == 1:
             return [Rewrite(1, candidates[0][1])]
-        expected_count = self._expected_count(word)
+        expected_count = self._expected_counts.get(word, 0)
         scores = [score + self._plausibility(text, expected_count) for score, text in candidates]
         best = max(scores)
         odds = [math.exp(score - best) for score in scores]

@@ -52,6 +52,10 @@ class Words:
     def count(self, word: str) -> int:
         return int(self.counts[self.ranks[word]]) if word in self.ranks else 0
 
+    def expected_counts(self, other: "Words") -> np.ndarray:
+        """Of these words in the other text, if it used them as often as this one does."""
+        return self.counts * len(other.text) / len(self.text)
+
     def following(self, distance: int) -> csr_array:
         """[words, words]: how often the column's word comes `distance` places after the row's."""
         lines = np.cumsum(self.text == self.ranks["\n"])
@@ -70,3 +74,8 @@ def classes_of(labels: Sequence[str]) -> np.ndarray:
     """Equal labels get equal numbers."""
     numbers: dict[str, int] = {}
     return np.array([numbers.setdefault(label, len(numbers)) for label in labels])
+
+
+def members_of(classes: np.ndarray, weights: np.ndarray) -> csr_array:
+    """[classes, words]: each word's weight, in the row of its class."""
+    return csr_array((weights, (classes, np.arange(len(classes)))))
