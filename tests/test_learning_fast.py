@@ -1,4 +1,4 @@
-"""The sampled softmax, shared spelling, weight decay and first weights."""
+"""The sampled softmax, shared spelling, weight decay, dropout and first weights."""
 
 from dataclasses import replace
 
@@ -8,6 +8,7 @@ import torch
 from helpers import UNITS, random_model, random_sentences, tiny_recipe, weights
 
 from kinmt import KinmtError
+from kinmt.model.dropout import drop
 from kinmt.model.settings import Shape
 from kinmt.model.transformer import Transformer
 from kinmt.text.vocabulary import END, PAD, RESERVED, Vocabulary
@@ -17,7 +18,7 @@ from kinmt.training.loss import batch_loss
 from kinmt.training.optimizer import Optimizer
 from kinmt.training.rivals import RivalSampler
 from kinmt.training.settings import OptimizerSettings
-from kinmt.training.spelling import LetterRuns
+from kinmt.training.spelling import LetterRuns, RunOptimizer
 
 BATCH = Batch(("de", "hsb"), random_sentences([3, 4]).padded(), random_sentences([4, 2], seed=1).padded())
 
@@ -72,6 +73,21 @@ def test_a_unit_learns_from_those_that_are_spelt_like_it():
     assert trained > alike > 0.005 and unlike == [0, 0]
 
 
+def test_runs_follow_adam_whichever_units_have_a_gradient():
+    runs = LetterRuns(["wólba ", "wolby ", "kazń ", "kazni ", "x"])
+    having = runs.to_units.times(torch.eye(runs.count), torch.arange(5))
+    table, gradient, vectors = torch.zeros(5, 1), torch.zeros(5, 1), torch.zeros(runs.count, 1)
+    ours, adam = (
+        RunOptimizer(runs, table, gradient, (0.9, 0.98)),
+        torch.optim.Adam([vectors], 0.1, (0.9, 0.98)),
+    )
+    for number, values in enumerate([[1, 0, 0, 0, 0], [0, 0, -2, 3, 1], [0] * 5, [1, -3, 2, 1, 0]], 1):
+        vectors.grad = having.T @ gradient.copy_(torch.tensor(values)[:, None])
+        ours.step(0.1, number)
+        adam.step()
+        torch.testing.assert_close(table, having @ vectors)
+
+
 def test_a_new_model_knows_spelling_and_frequency():
     vocabulary = Vocabulary(["wólba ", "Wolby ", "kazń ", "kazni "])
     model = Transformer(Shape(256, 1, 1, 1, 8), len(vocabulary), ["a"])
@@ -106,3 +122,15 @@ def test_embedding_decay_shrinks_each_table_by_its_own_rate():
     for name, parameter in model.named_parameters():
         left = 0.8 if name in model.unit_tables() else 1
         torch.testing.assert_close(parameter, left * before.get_parameter(name))
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
+@pytest.mark.parametrize("share", [0.001, 0.1, 0.5, 0.9])
+def test_dropout_drops_its_share_everywhere_and_keeps_the_mean(dtype, share):
+    torch.manual_seed(0)
+    ones = torch.ones(50_001, 9, dtype=dtype, requires_grad=True)
+    output = drop(ones, share)
+    assert (output == 0).float().mean(0).tolist() == pytest.approx([share] * 9, abs=0.01)
+    assert output.min() == 0 and output.float().mean().item() == pytest.approx(1, abs=0.02)
+    assert torch.autograd.grad(output.sum(), ones)[0].equal(output)
+    assert not drop(ones, share).equal(output)

@@ -10,6 +10,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from kinmt.model.dropout import drop
 from kinmt.model.settings import Shape
 
 
@@ -37,7 +38,10 @@ def _attend(queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor | None) 
     tiny_step = queries.shape[2] == 1 and (batch == 1 or length * head_width < 400)
     if queries.is_cuda or (tiny_step and queries.dtype == torch.float32):
         return F.scaled_dot_product_attention(queries, keys, values, attn_mask=mask)
-    # Otherwise, the CPU's fused kernel is up to eight times slower than this.
+    if queries.dtype == torch.bfloat16:
+        # A CPU's bf16 products need whole heads. Left to them, the copying is repeated, and transposes.
+        queries, keys, values = queries.contiguous(), keys.contiguous(), values.contiguous()
+    # The CPU's fused kernel is otherwise up to eight times slower than this.
     scores = (queries @ keys.mT).mul_(head_width**-0.5)
     return (scores if mask is None else scores.add_(mask)).softmax(3) @ values
 
@@ -69,8 +73,7 @@ class Sublayer(nn.Module):
         return self._norm(x) if self._norm_first else x
 
     def _add(self, x: Tensor, hidden: Tensor, dropout: float) -> Tensor:
-        change = self._linear("output", hidden)
-        x = (F.dropout(change, dropout) if dropout else change).add_(x)
+        x = drop(self._linear("output", hidden), dropout).add_(x)
         return x if self._norm_first else self._norm(x)
 
     def _by_head(self, x: Tensor, length: int) -> Tensor:

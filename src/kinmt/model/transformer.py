@@ -14,6 +14,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from kinmt.model.dropout import drop
 from kinmt.model.layers import DecoderLayer, EncoderLayer, Memory, Pass
 from kinmt.model.settings import MAX_POSITIONS, Shape
 from kinmt.text.vocabulary import END, PAD, RESERVED
@@ -177,7 +178,7 @@ class Transformer(nn.Module):
         x = torch.add(context, units, alpha=self.shape.width**0.5).flatten(0, 1)
         if self.shape.norm == "post":
             x = (self.encoder_norm, self.decoder_norm)[side](x)
-        return F.dropout(x, dropout) if dropout else x
+        return drop(x, dropout)
 
     def _pass(self, steps: slice, length: int, dropout: float, mask: Tensor | None) -> Pass:
         rotations = self.rotations

@@ -32,7 +32,7 @@ def initialize(model: Transformer, seed: int, counts: np.ndarray, runs: LetterRu
     width = model.shape.width
     if runs:
         shared = torch.randn(runs.count, width, generator=generator) * width**-0.5
-        model.embedding.add_(runs.to_units.times(shared)).mul_(0.5**0.5)
+        model.embedding.add_(runs.to_units.times(shared, torch.arange(len(counts)))).mul_(0.5**0.5)
     model.embedding.mul_(_EMBEDDING_LENGTH)
     # Separate tables start as one, or nothing could be copied.
     for table in model.unit_tables().values():

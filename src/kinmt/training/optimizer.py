@@ -72,6 +72,7 @@ class Optimizer:
         ]
         self._gradient = torch.zeros_like(self._masters)
         self._gradients = list(self.by_name(self._gradient).values())
+        self._cleared = True
         self._momentum = torch.zeros_like(self._masters)
         self._adam_start = self._matrix_size if self._use_muon else 0
         self._variance = torch.zeros_like(self._masters[self._adam_start :])
@@ -101,14 +102,18 @@ class Optimizer:
         }
 
     def clear_gradient(self) -> None:
-        self._gradient.zero_()
+        """Only noted, since writing the next gradient over the last is faster than adding it to zeros."""
+        self._cleared = True
 
     def add_gradient(self, loss: Tensor) -> None:
         parts = torch.autograd.grad(loss, list(self._parameters.values()), materialize_grads=True)
-        torch._foreach_add_(self._gradients, parts)
+        (torch._foreach_copy_ if self._cleared else torch._foreach_add_)(self._gradients, parts)
+        self._cleared = False
 
     def step(self, rate: float, embedding_rate: float) -> bool:
         """Update by all ranks' gradients. If they are not finite, change nothing and return False."""
+        if self._cleared:  # This rank had no rows.
+            self._gradient.zero_()
         ranks.add_up(self._gradient)
         norm = float(self._gradient.dot(self._gradient)) ** 0.5
         if not math.isfinite(norm):

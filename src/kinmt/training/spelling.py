@@ -27,22 +27,26 @@ def _letter_runs(unit: str) -> set[tuple[str, str]]:
 
 
 class _Sparse(NamedTuple):
-    """A matrix, as `embedding_bag` takes it."""
+    """A matrix's cells, row by row."""
 
+    rows: Tensor
     columns: Tensor
-    row_starts: Tensor
     values: Tensor
 
     @classmethod
-    def of(cls, rows: Tensor, columns: Tensor, values: Tensor, height: int) -> "_Sparse":
+    def of(cls, rows: Tensor, columns: Tensor, values: Tensor) -> "_Sparse":
         rows, order = rows.sort(stable=True)
-        starts = torch.searchsorted(rows, torch.arange(height))
-        return cls(columns[order], starts, values[order])
+        return cls(rows, columns[order], values[order])
 
-    def times(self, matrix: Tensor) -> Tensor:
-        return F.embedding_bag(
-            self.columns, matrix, self.row_starts, mode="sum", per_sample_weights=self.values
-        )
+    def times(self, matrix: Tensor, rows: Tensor) -> Tensor:
+        """These `rows` of the product. They must rise, and include all that have a cell."""
+        starts = torch.searchsorted(self.rows, rows)
+        return F.embedding_bag(self.columns, matrix, starts, mode="sum", per_sample_weights=self.values)
+
+    def within(self, columns: Tensor) -> "_Sparse":
+        """The cells whose column is marked."""
+        cells = columns[self.columns].nonzero()[:, 0]
+        return _Sparse(*(part[cells] for part in self))
 
     def to(self, device: torch.device) -> "_Sparse":
         return _Sparse(*(part.to(device) for part in self))
@@ -60,8 +64,8 @@ class LetterRuns:
         # Together, a unit's runs weigh as much as its own vector.
         values = torch.bincount(owners)[owners].rsqrt()
         self.count = len(numbers)
-        self.to_units = _Sparse.of(owners, shared, values, len(units))
-        self.from_units = _Sparse.of(shared, owners, values, self.count)
+        self.to_units = _Sparse.of(owners, shared, values)
+        self.from_units = _Sparse.of(shared, owners, values)
 
 
 class RunOptimizer:
@@ -70,14 +74,19 @@ class RunOptimizer:
     def __init__(self, runs: LetterRuns, table: Tensor, gradient: Tensor, betas: tuple[float, float]) -> None:
         self._table, self._gradient, self._betas = table, gradient, betas
         self._to_units, self._from_units = runs.to_units.to(table.device), runs.from_units.to(table.device)
+        self._units = torch.arange(len(table), device=table.device)
         self.momentum = table.new_zeros(runs.count, table.shape[1])
         self.variance = table.new_zeros(runs.count, 1)
 
     def step(self, rate: float, number: int) -> None:
         first, second = self._betas
-        gradient = self._from_units.times(self._gradient)
-        self.momentum.lerp_(gradient, 1 - first)
-        self.variance.lerp_(gradient.norm(dim=1, keepdim=True).square_() / gradient.shape[1], 1 - second)
-        scale = (self.variance / (1 - second**number) + 1e-16).rsqrt_()
-        update = self._to_units.times(torch.mul(self.momentum, scale, out=gradient))
-        self._table.sub_(update, alpha=rate / (1 - first**number))
+        # A batch has few of the units, and so only some runs have a gradient.
+        cells = self._from_units.within(self._gradient.norm(dim=1) > 0)
+        runs = cells.rows.unique_consecutive()
+        gradient = cells.times(self._gradient, runs)
+        squares = gradient.norm(dim=1, keepdim=True).square_() / gradient.shape[1]
+        self.momentum.mul_(first).index_add_(0, runs, gradient, alpha=1 - first)
+        self.variance.mul_(second).index_add_(0, runs, squares, alpha=1 - second)
+        scales = (self.variance[:, 0] / (1 - second**number) + 1e-16).rsqrt_()
+        scaled = self._to_units._replace(values=self._to_units.values * scales[self._to_units.columns])
+        self._table.sub_(scaled.times(self.momentum, self._units), alpha=rate / (1 - first**number))
