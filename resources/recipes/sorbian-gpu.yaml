@@ -1,4 +1,4 @@
-# sorbian-cpu.yaml with all the WMT21 monolingual text, for 30 minutes on one H100.
+# sorbian-cpu.yaml with all the WMT21 Sorbian text and a million lines of German news, for 30 minutes on one H100.
 #
 #   kinmt run sorbian-gpu
 #
@@ -29,6 +29,9 @@ corpora:
         - https://github.com/mariondimarco/WMT22_UnsupVeryLowResMT_Data/raw/refs/heads/main/sorbian_institute_monolingual.hsb.gz
         - https://github.com/mariondimarco/WMT22_UnsupVeryLowResMT_Data/raw/refs/heads/main/witaj_monolingual.hsb.gz
         - https://github.com/mariondimarco/WMT22_UnsupVeryLowResMT_Data/raw/refs/heads/main/web_monolingual.hsb.gz
+  de-text:
+    files:
+      de: {url: "https://data.statmt.org/news-crawl/de/news.2020.de.shuffled.deduped.gz", take: 1000000}
 
   # The likeliest rewrite is for writing Lower Sorbian. Reading it needs every form that it might take.
   near-dsb: {rewrite: {corpus: hsb-de, from: hsb, into: dsb}}
@@ -37,6 +40,7 @@ corpora:
   # `lines` follows the budget, so that a short run translates no more than it can train on.
   dsb-back: {translate: {corpus: dsb-text, into: de, with: rewritten, lines: 400000}}
   dsb-back-again: {translate: {corpus: dsb-text, into: de, with: back-translated, lines: 400000}}
+  de-back: {translate: {corpus: de-text, into: dsb, with: back-translated, lines: 1000000}}
 
 dev:
   dsb-de:
@@ -56,7 +60,7 @@ test:
 text:
   truecase: true
   moses_rules: {dsb: cs}
-  subwords: {size: 20000, corpora: [near-dsb, dsb-text], sample: 140000}
+  subwords: {size: 20000, corpora: [near-dsb, dsb-text, de-text], sample: 140000}
 
 model: {width: 512, encoder_layers: 6, decoder_layers: 3, tie: target}
 training:
@@ -88,5 +92,6 @@ stages:
       - *reading
       - {<<: *writing, weight: 0.55}
       - {objective: mt, corpus: dsb-back-again, into: dsb, weight: 0.55}
+      - {objective: mt, corpus: de-back, into: de}
     optimizer: {rate: 0.0005, embedding_rate: 0.0018}
     stop: {minutes: 9}

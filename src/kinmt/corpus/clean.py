@@ -137,7 +137,10 @@ def deduplicate(out: Path, shards: list[Path], enabled: bool) -> None:
     kept = Rows(out).lines
     counts = ", ".join(f"{reason} {removed[reason]:,}" for reason in REASONS if removed[reason])
     if not kept:
-        raise KinmtError(f"Cleaning removed every line ({counts}). Check the files and the `clean` settings.")
+        raise KinmtError(
+            f"Cleaning removed every line ({counts}). Check the files and the `clean` settings. "
+            "If a stage translated the lines, train it for longer."
+        )
     level = logging.WARNING if removed.total() - removed["empty"] > kept else logging.INFO
     log.log(level, "kept %s lines; removed: %s", f"{kept:,}", counts or "none")
 
