@@ -77,7 +77,7 @@ Generate:
 SearchSettings: &search
   heading: Search
   beam: 1 is greedy. By default 5 for test sets
-  length_penalty: Scores are divided by length to this power, so higher favours longer output
+  length_penalty: Scores are divided by length to this power, so higher favours longer output. Its effect is small, since search ends once no open path is ahead
   temperature: Sample at this temperature instead of searching
 
 Translate:
@@ -95,7 +95,7 @@ Rewrite:
   corpus: What is rewritten
   from: Its side to rewrite
   into: The close language
-  samples: Write each line this many times, with its words drawn from their likely rewrites
+  samples: Write each line this many times, with its words drawn from their likely rewrites. Cleaning keeps one of equal draws
   corpora: The text to learn from. By default all corpora that are not made from others
   word_list: A corpus of word pairs in both languages. Its entries are taken as right
   words: How many frequent words of each language are compared
