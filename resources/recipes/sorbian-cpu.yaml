@@ -1,7 +1,7 @@
 # German and Lower Sorbian with no parallel text between them, on a laptop.
 #
 #   kinmt run sorbian-cpu --config budget=0.1    # a first model
-#   kinmt run sorbian-cpu                        # an hour and a half on two cores without bf16
+#   kinmt run sorbian-cpu                        # two hours on two cores without bf16
 #
 # It rewrites the Upper Sorbian side of a parallel corpus as Lower Sorbian, trains on that, and
 # back-translates twice.
@@ -87,7 +87,8 @@ stages:
     from: back-translated
     train:
       - *reading
-      - {<<: *writing, weight: 0.55}
-      - {objective: mt, corpus: dsb-back-again, into: dsb, weight: 0.55}
+      - {<<: *writing, weight: 0.8}
+      - {objective: mt, corpus: dsb-back-again, into: dsb, weight: 0.45}
+    batch_tokens: 6000
     optimizer: {rate: 0.0012, embedding_rate: 0.002}
-    stop: {updates: 3800}
+    stop: {updates: 4700}
