@@ -23,7 +23,7 @@ test:
 # Pieces that each corpus is cut into, to be processed side by side. Results do not depend on it.
 shards: 1
 
-text: {tokenizer: moses, subwords: {type: bpe, size: 3000}}
+text: {subwords: {type: bpe, size: 3000}}
 model: {width: 64, encoder_layers: 2, decoder_layers: 2}
 
 # Shared by the stages that train. A stage can override any of it.

@@ -48,6 +48,7 @@ test:
       de: {<<: *lower, member: devel_test.dsb-de.de}
 
 text:
+  tokenizer: moses
   truecase: true
   moses_rules: {dsb: cs}
   subwords: {size: 20000, corpora: [near-dsb, dsb-text], sample: 140000}

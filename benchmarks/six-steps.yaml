@@ -23,12 +23,13 @@ test:
   dsb-de: {files: {dsb: test.dsb-de.dsb.gz, de: test.dsb-de.de.gz}}
 
 text:
+  tokenizer: moses
   normalize_punctuation: true
   moses_rules: {hsb: cs, dsb: cs}
   subwords: {type: bpe, size: 20000}
 
 model: {width: 128, encoder_layers: 3, decoder_layers: 2}
-training: {batch_tokens: 1500, validate: {lines: 600, keep: 0}}
+training: {batch_tokens: 1500, validate: {metric: bleu, lines: 600, keep: 0}}
 decoding: {beam: 1} # Greedy, as in the paper's code.
 
 stages:

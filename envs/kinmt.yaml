@@ -5,6 +5,7 @@ dependencies:
   - python =3.11
   - pip
   - pip:
+      - babel==2.19.0
       - fasttext-community==0.11.9
       - Jinja2==3.1.6
       - numpy==2.4.6

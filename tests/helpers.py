@@ -86,7 +86,7 @@ def weights(model):
 
 def script_dev_scores(monkeypatch, scores):
     remaining = iter(scores)
-    monkeypatch.setattr(validation.Validation, "score", lambda *_: {"bleu": next(remaining), "scores": {}})
+    monkeypatch.setattr(validation.Validation, "score", lambda *_: {"chrf": next(remaining), "scores": {}})
 
 
 class Project:

@@ -14,7 +14,7 @@ from kinmt.files import read_json, write_json
 from kinmt.model.folder import load_model
 from kinmt.recipe.needs import minutes
 from kinmt.text.sentences import Sentences
-from kinmt.text.subwords import load_segmenter
+from kinmt.text.pipeline import load_segmenter
 from kinmt.text.vocabulary import UNKNOWN
 from kinmt.training import trainer
 from kinmt.training.combining import average_models

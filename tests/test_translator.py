@@ -13,7 +13,6 @@ from helpers import TOY_RECIPE, toy_lines
 from kinmt import KinmtError, Translator
 from kinmt.corpus.rows import Rows, Shard, join_rows, write_rows
 from kinmt.decoding import corpora
-from kinmt.decoding.layout import split_line
 from kinmt.decoding.settings import SearchSettings
 
 LINES = toy_lines("en", 24, seed=5)

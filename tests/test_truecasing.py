@@ -6,8 +6,7 @@ from helpers import tiny_recipe
 from kinmt.decoding.segments import Segments
 from kinmt.text.encoded import open_sentences
 from kinmt.text.settings import TextFormat
-from kinmt.text.subwords import load_segmenter
-from kinmt.text.truecasing import change_first_word, with_capital, without_capital
+from kinmt.text.pipeline import load_segmenter
 
 LINES = {
     "Bridges fall , says Anna .": "bridges fall , says Anna .",

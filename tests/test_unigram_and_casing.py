@@ -7,7 +7,7 @@ from helpers import MT, tiny_recipe, toy_lines
 from kinmt import KinmtError
 from kinmt.text.casing import MIXED, TAGS, TITLE, UPPER, lower_and_tag, restore
 from kinmt.text.encoded import open_sentences
-from kinmt.text.subwords import load_segmenter
+from kinmt.text.pipeline import load_segmenter
 from kinmt.text.unigram import Unigram, learn_pieces
 
 AWKWARD = ["a▁b", "x@@", "<s>", "<unk>", "<T>", "︰", "ŉ", "，", "2020", "1"]

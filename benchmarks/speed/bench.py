@@ -114,7 +114,7 @@ class Bench:
             "corpora": {"pairs": self.files(f"train.{pair}", SOURCE, TARGET)},
             "test": {"test": self.files(f"test.{pair}", SOURCE, TARGET)},
             "shards": 1,
-            "text": {"subwords": {"size": size.merges}},
+            "text": {"tokenizer": "moses", "subwords": {"size": size.merges}},
             "stages": {"all": {"train": [{"objective": "mt", "corpus": "pairs"}]}},
         }
         plan = self.plan("text", recipe)

@@ -42,7 +42,7 @@ def _ours(bench: Bench, cores: int) -> tuple[float, Plan]:
         "corpora": corpora,
         "test": {"dsb-de": bench.files("test.dsb-de", "dsb", "de")},
         "shards": 1,
-        "text": {"subwords": {"size": _MERGES, "sample": _SAMPLED_LINES}},
+        "text": {"tokenizer": "moses", "subwords": {"size": _MERGES, "sample": _SAMPLED_LINES}},
         "stages": {"all": {"train": [{"objective": "ae", "corpus": name} for name in corpora]}},
     }
     shutil.rmtree(bench.folder / "shards", ignore_errors=True)

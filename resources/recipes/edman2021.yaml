@@ -102,6 +102,7 @@ test:
       de: {<<: *lower, member: devel_test.dsb-de.de}
 
 text:
+  tokenizer: moses
   normalize_punctuation: true
   moses_rules: {hsb: cs, dsb: cs}
   subwords: {type: bpe, size: 50000, sample: 145198, corpora: [cs-text, de-text, dsb-text, hsb-text]}
@@ -125,7 +126,7 @@ training:
   label_smoothing: 0
   sampled_units: all
   optimizer: {type: adam, rate: 1e-4, warmup: 4000, decay: inverse_sqrt, clip_norm: 5}
-  validate: {every: 3125, lines: 3003, into: de, blend: false, keep: 0}
+  validate: {metric: bleu, every: 3125, lines: 3003, into: de, blend: false, keep: 0}
   stop: {minutes: 1440, patience: 11}
 
 decoding: {beam: 1}

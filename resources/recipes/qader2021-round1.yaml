@@ -66,7 +66,7 @@ training:
   dropout: 0.1
   sampled_units: all
   optimizer: {type: adam, rate: 2e-4, warmup: 5000, decay: inverse_sqrt}
-  validate: {every: 4000, join: true, lines: 4000}
+  validate: {metric: bleu, every: 4000, join: true, lines: 4000}
   stop: {patience: 10, updates: 1000000}
 
 stages:

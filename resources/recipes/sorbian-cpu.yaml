@@ -54,8 +54,6 @@ test:
       de: {<<: *lower, member: devel_test.dsb-de.de}
 
 text:
-  truecase: true
-  moses_rules: {dsb: cs}
   subwords: {size: 20000, corpora: [near-dsb, dsb-text], sample: 140000}
 
 model: {width: 192, encoder_layers: 4, decoder_layers: 2, tie: target}

@@ -58,8 +58,6 @@ test:
       de: {<<: *lower, member: devel_test.dsb-de.de}
 
 text:
-  truecase: true
-  moses_rules: {dsb: cs}
   subwords: {size: 20000, corpora: [near-dsb, dsb-text, de-text], sample: 140000}
 
 model: {width: 512, encoder_layers: 6, decoder_layers: 3, tie: target}

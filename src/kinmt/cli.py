@@ -27,6 +27,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     init.add_argument("--hours", type=float, default=2.0, help="how long the run may take here (default: 2)")
     init.add_argument("--language", help="the new language, if several have no parallel text")
+    init.add_argument("--partner", help="what to translate it from and into (default: as in its test set)")
     init.add_argument("--kin", help="its close relative (default: the one whose words are most like its own)")
     init.add_argument("--output", type=Path, default=Path("recipe.yaml"), help="default: recipe.yaml")
 

@@ -41,7 +41,7 @@ def fit(draft: Draft, seconds: float) -> float:
     batch_tokens = int(round(0.7 * math.sqrt(min(epochs, _MOST_EPOCHS) * text_units), -2))
     corpora = {"corpora": draft.subword_corpora} if draft.subword_corpora else {}
     draft.settings |= {
-        "text": {"truecase": True, "subwords": {"size": vocabulary, **corpora}},
+        "text": {"subwords": {"size": vocabulary, **corpora}},
         "model": {key: getattr(shape, key) for key in ("width", "encoder_layers", "decoder_layers")},
         "training": {
             "batch_tokens": min(max(_BATCH_TOKENS[0], batch_tokens), _BATCH_TOKENS[1]),

@@ -6,6 +6,7 @@ from pathlib import Path
 from random import Random
 
 from kinmt.corpus.rows import Rows, lines_by_language
+from kinmt.corpus.words import count_words
 from kinmt.errors import KinmtError
 
 _MODEL_FILE = "languages.bin"
@@ -62,7 +63,7 @@ class LanguageFilter:
         self._model = fasttext.load_model(str(folder / _MODEL_FILE))
 
     def is_foreign(self, line: str, language: str) -> bool:
-        if line.count(" ") + 1 < _FEWEST_WORDS:
+        if count_words(line) < _FEWEST_WORDS:
             return False
         labels, _ = self._model.predict(_plain(line), threshold=_CERTAINTY)
         return any(label != _LABEL + language for label in labels)

@@ -25,10 +25,14 @@ _TAR_SUFFIXES = (".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz")
 _DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile)
 
 
+class UnequalSides(KinmtError):
+    pass
+
+
 def decode_lines(stream: IO[bytes], name: str) -> Iterator[str]:
     """Composed lines without their ends. Only a line feed ends a line, so that sides stay paired."""
     for number, raw in enumerate(iter(partial(stream.readline, MAX_LINE_BYTES + 1), b""), 1):
-        if number == 1 and not raw.endswith(b"\n") and raw.count(b"\r") > 1:
+        if number == 1 and not raw.endswith(b"\n") and b"\r" in raw.rstrip(b"\r"):
             raise KinmtError(f"{name}: lines end in a carriage return alone. Save it with LF or CRLF ends.")
         if len(raw) > MAX_LINE_BYTES:
             raise KinmtError(
@@ -83,7 +87,7 @@ def _check_expansion(path: Path, unpacked: int) -> None:
 
 
 @contextmanager
-def open_bytes(path: Path, member: str | None = None) -> Iterator[IO[bytes]]:
+def open_bytes(path: Path, member: str | None = None) -> Iterator[BufferedReader]:
     name = name_of(path, member)
     try:
         with _open(path, member) as stream:
@@ -107,7 +111,13 @@ def pair_lines(sides: Sequence[Iterable[str]], names: Sequence[str]) -> Iterator
     counts = [rows - count for count in missing]
     if unequal:
         sizes = " but ".join(f"{name} has {count:,} lines" for name, count in zip(names, counts, strict=True))
-        raise KinmtError(f"{sizes}. Line n of one must belong to line n of the other.")
+        raise UnequalSides(f"{sizes}. Line n of one must belong to line n of the other.")
+
+
+def is_archive(path: Path) -> bool:
+    """Not by its name alone: `train.tar` is text in Rarámuri."""
+    name = path.name.lower()
+    return name.endswith(".zip") or (name.endswith(_TAR_SUFFIXES) and tarfile.is_tarfile(path))
 
 
 @contextmanager
@@ -118,7 +128,7 @@ def _open(path: Path, member: str | None) -> Iterator[IO[bytes]]:
             names = [entry.filename for entry in archive.infolist() if not entry.is_dir()]
             with archive.open(_choose_member(path, names, member)) as stream:
                 yield stream
-    elif path.name.lower().endswith(_TAR_SUFFIXES):
+    elif is_archive(path) or (member and path.name.lower().endswith(_TAR_SUFFIXES)):
         with tarfile.open(path) as tar:
             names = []
             for entry in tar:
@@ -139,6 +149,8 @@ def _open(path: Path, member: str | None) -> Iterator[IO[bytes]]:
 def _choose_member(path: Path, names: list[str], member: str | None) -> str:
     if member in names:
         return member
+    # macOS adds a hidden file for each that it packs.
+    names = [name for name in names if not name.rpartition("/")[2].startswith(("._", ".DS_Store"))]
     pattern = member or "*"
     found = [name for name in names if fnmatchcase(name, pattern) or fnmatchcase(name, f"*/{pattern}")]
     if len(found) != 1:

@@ -1,14 +1,16 @@
 """Reading a corpus's files into paired rows."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
+from kinmt.corpus.alignment import checking_alignment
 from kinmt.corpus.fetch import check_sha256
 from kinmt.corpus.lines import name_of, pair_lines, read_lines
 from kinmt.corpus.pairs import read_pairs
 from kinmt.corpus.rows import Row, Rows, write_rows
+from kinmt.corpus.spreadsheets import one_column
 from kinmt.errors import KinmtError
 
 
@@ -32,10 +34,11 @@ def read_paired_corpus(out: Path, files: list[LocalFile], languages: tuple[str, 
     _require_text(out, [files])
 
 
-def rows_of_pairs(files: list[LocalFile], languages: tuple[str, str]) -> Iterator[Row]:
+def rows_of_pairs(files: list[LocalFile], languages: Sequence[str]) -> Iterator[Row]:
     _check_sums([files])
     for file in files:
-        yield from islice(read_pairs(file.path, file.member, languages), file.take)
+        rows = islice(read_pairs(file.path, file.member, languages), file.take)
+        yield from checking_alignment(rows, [f"{side} in {_name([file])}" for side in languages], "pair")
 
 
 def _check_sums(sides: list[list[LocalFile]]) -> None:
@@ -56,12 +59,14 @@ def rows_of_sides(sides: list[list[LocalFile]]) -> Iterator[Row]:
     else:
         groups = [sides]
     for group in groups:
-        yield from pair_lines([_lines(side) for side in group], [_name(side) for side in group])
+        names = list(map(_name, group))
+        rows = pair_lines(list(map(_lines, group)), names)
+        yield from checking_alignment(rows, names) if len(group) == 2 else rows
 
 
 def _lines(files: list[LocalFile]) -> Iterator[str]:
     for file in files:
-        yield from islice(read_lines(file.path, file.member), file.take)
+        yield from islice(one_column(read_lines(file.path, file.member), _name([file])), file.take)
 
 
 def _name(files: list[LocalFile]) -> str:

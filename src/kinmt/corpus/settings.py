@@ -38,3 +38,4 @@ class CleanSettings(Settings):
     max_ratio: float | None = setting(3.0, ge=1)
     deduplicate: bool = True
     language: bool = False
+    max_removed: float | None = setting(None, gt=0, le=1)

@@ -37,7 +37,9 @@ def export(folder: Path, out: Path, targets: Sequence[str] = (), int8: bool = Fa
         for language in dict.fromkeys(targets or model.languages):
             target_folder(partial, language).mkdir(parents=True)
             _export_into(target_folder(partial, language), model, language, int8)
-        ModelConfig(model.shape, model.languages, export="ctranslate2").save(partial)
+        ModelConfig(model.shape, model.languages, export="ctranslate2", directions=model.directions).save(
+            partial
+        )
         copy_subwords(folder, partial)
         if (folder / CARD_FILE).exists():
             shutil.copyfile(folder / CARD_FILE, partial / CARD_FILE)

@@ -1,22 +1,76 @@
-"""Cutting a line into the sentences that a model translates, and the spacing and list marks that stay."""
+"""Cutting a line into the sentences that a model translates, and the spacing and marks that stay."""
+
+from bisect import bisect
 
 import regex
 
-# A stop ends a sentence after a word that is too long to be an abbreviation or an ordinal number.
-_SENTENCE_END = r"(?:[!?…؟।]|(?:\p{Ll}{4}|\p{L}{5}|[)\]\p{Pi}\p{Pf}\"]|\b\d{4})\.)[)\]\p{Pi}\p{Pf}\"']{0,3}"
-_SENTENCE_START = r"[(\[\p{Pi}\p{Pf}„‚\"'¿¡]{0,3}[\p{Lu}\p{Lo}]"
-_LIST_MARK = r"(?:\(?(?:\d{1,3}[a-z]?|[a-z])\)|[•‣▪◦])"
-_BREAKS = (
-    rf"^\s*+{_LIST_MARK}\s++(?={_SENTENCE_START})",
-    r"^\s++",
-    r"(?<!\s)(?:\s++$|[ ]*+[\t\n]\s*+)",
-    rf"(?<={_SENTENCE_END})\s++(?={_SENTENCE_START})",
-    r"(?<=[。！？])\s*+(?![」』”）。！？])",
-)
-_BREAK = regex.compile(f"({'|'.join(_BREAKS)})")
+from kinmt.text.conventions import Conventions
+from kinmt.text.markers import CLOSERS, OPENERS, SLOTS
+from kinmt.text.protected import Span, find_spans
+from kinmt.text.sentence_ends import SentenceEnds
+
+_BREAK = regex.compile(r"[\t\n\r\v\f\u2028\u2029]")
+# No sentence runs across one of these, or across a closing tag whose opening one is on another line.
+_BLOCK_TAG = regex.compile(r"</?(?i:p|div|br|hr|li|[uod]l|d[td]|t[rdh]|table|h[1-6]|title|option)[\s/>]")
+_FILLERS = {"opening": OPENERS[0], "closing": CLOSERS[0]}
+Gap = tuple[int, int]
 
 
-def split_line(line: str) -> tuple[list[str], list[str]]:
-    """Sentences, some of them empty, and what stands after each. Together they spell the line."""
-    parts = _BREAK.split(line)
-    return parts[::2], [*parts[1::2], ""]
+class Layout:
+    """For one language."""
+
+    def __init__(self, conventions: Conventions) -> None:
+        self._ends = SentenceEnds(conventions)
+
+    def split(self, line: str) -> tuple[list[str], list[str]]:
+        """Sentences, some of them empty, and what stands after each. Together they spell the line."""
+        spans = [span for span in find_spans(line) if span.kind != "number"]
+        masked = _masked(line, spans)
+        gaps = [found.span() for found in _BREAK.finditer(masked)]
+        gaps = sorted(gaps + [(span.start, span.end) for span in spans if _parts_sentences(span)])
+        for start, end in _between(gaps, len(line)):
+            gaps += [(start + left, start + right) for left, right in self._ends.gaps(masked[start:end])]
+        # A pair of tags around a gap stays where it is.
+        starts = sorted(start for start, _ in gaps)
+        gaps += [
+            (span.start, span.end)
+            for span in spans
+            if span.partner and _holds_any(starts, *sorted((span.start, span.partner.start)))
+        ]
+        edges = [0, 0]
+        for start, end in _between(sorted(gaps), len(line)):
+            if text := line[start:end].strip():
+                start = line.index(text, start)
+                edges += [start, start + len(text)]
+        parts = [line[start:end] for start, end in zip(edges, [*edges[1:], len(line)], strict=True)]
+        return parts[::2], parts[1::2]
+
+
+def _masked(line: str, spans: list[Span]) -> str:
+    """Of the same length, with no stop or break left inside a span. An escaped line end counts as spacing."""
+    parts, done = [], 0
+    for span in spans:
+        filler = " " if span.text == "\\n" else _FILLERS.get(span.kind, SLOTS[0])
+        parts += [line[done : span.start], filler * len(span.text)]
+        done = span.end
+    return "".join(parts) + line[done:]
+
+
+def _parts_sentences(span: Span) -> bool:
+    return span.kind != "text" and bool(
+        _BLOCK_TAG.match(span.text) or (span.kind == "tag" and span.text.startswith("</"))
+    )
+
+
+def _between(gaps: list[Gap], length: int) -> list[Gap]:
+    """What is left of a line beside these sorted gaps, which may overlap."""
+    rest, done = [], 0
+    for start, end in [*gaps, (length, length)]:
+        if start > done:
+            rest.append((done, start))
+        done = max(done, end)
+    return rest
+
+
+def _holds_any(places: list[int], start: int, end: int) -> bool:
+    return bisect(places, start) < bisect(places, end)

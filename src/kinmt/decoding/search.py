@@ -18,6 +18,8 @@ _BATCH_TOKENS = {"cpu": 5_000, "cuda": 100_000}
 # Dropping finished sentences copies the cache, so it waits until this share has finished.
 _DROP_SHARE = 0.2
 _STEPS_BETWEEN_GPU_WAITS = 8
+# A marker that is only added at the end costs this much, so that paths which placed it win.
+_LATE_MARKER_PENALTY = 4.0
 
 
 class Searcher:
@@ -67,7 +69,7 @@ class Searcher:
         order = np.argsort(-sources.lengths, kind="stable")[: np.count_nonzero(sources.lengths)]
         while len(order):
             rows = order[: max(1, self._batch_tokens // beam // (int(sources.lengths[order[0]]) + 2))]
-            source = torch.from_numpy(sources.take(rows).padded()).to(self._device)
+            source = sources.take(rows).padded()
             try:
                 stepper = Stepper(self._output, source, self._languages, int(caps[rows].max()) + 1, beam)
                 output, scores = follow(stepper, torch.from_numpy(caps[rows]).to(self._device))
@@ -122,7 +124,7 @@ def _follow_one_path(
     done = torch.zeros_like(caps, dtype=torch.bool)
     first_cap = int(caps.min())
     for step, written in enumerate(output):
-        logits = stepper.advance(tokens)
+        logits = stepper.constrain(stepper.advance(tokens))
         columns = (
             top_columns(logits, 1)[1] if temperature is None else _sample(logits, temperature, generator)
         )
@@ -164,6 +166,7 @@ def _follow_beams(
     any_ended = False
     for step in range(output.shape[2]):
         log_probabilities = stepper.advance(paths[:, -1]).log_softmax(1, dtype=torch.float32)
+        stepper.constrain(log_probabilities, _LATE_MARKER_PENALTY)
         endings = log_probabilities[:, END_COLUMN]
         ended = scores + endings.view_as(scores)
         endings.fill_(-torch.inf)

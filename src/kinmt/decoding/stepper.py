@@ -3,10 +3,12 @@
 import math
 from collections.abc import Sequence
 
+import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from kinmt.decoding.constraints import MarkerConstraints, is_constrained
 from kinmt.model.layers import Memory
 from kinmt.model.transformer import TARGET, Transformer
 from kinmt.text.vocabulary import RESERVED
@@ -44,24 +46,38 @@ class Stepper:
     """
 
     def __init__(
-        self, output: OutputLayers, source: Tensor, languages: tuple[str, str], steps: int, beam: int
+        self, output: OutputLayers, padded: np.ndarray, languages: tuple[str, str], steps: int, beam: int
     ) -> None:
+        source = torch.from_numpy(padded).to(output.units.device)
         repeated = (source[:, :, None] == source[:, None]).tril_(-1).any(2)
+        self._constraints = None
+        if output.models[0].has_markers and (marked := is_constrained(padded)).any():
+            self._constraints = MarkerConstraints(padded, beam, source.device)
+            repeated &= ~torch.from_numpy(marked).to(source.device)
         barred = output.allowed[source] | (source < RESERVED) | repeated
         self._members = [
             _Member(model, weight, source, barred, languages, (steps, beam))
             for model, weight in zip(output.models, output.weights, strict=True)
         ]
         self._own = len(output.units)
+        self._copies = slice(self._own, self._own + source.shape[1])
         self._units = torch.cat([output.units, source.flatten()])
         self._source_starts = torch.arange(0, source.numel(), source.shape[1], device=source.device)[:, None]
 
     def advance(self, tokens: Tensor) -> Tensor:
         """Feed each row its latest token; return logits [rows, columns] for the next."""
+        if self._constraints:
+            self._constraints.advance(tokens)
         if len(self._members) == 1:
             return self._members[0].advance(tokens)
         scores = [member.advance(tokens).log_softmax(1, dtype=torch.float32) for member in self._members]
         return torch.stack(scores).logsumexp(0).sub_(math.log(len(scores)))
+
+    def constrain(self, scores: Tensor, penalty: float = 0.0) -> Tensor:
+        """In place, on the logits or the log-probabilities of the latest step."""
+        if self._constraints:
+            self._constraints.apply(scores[:, END_COLUMN], scores[:, self._copies], penalty)
+        return scores
 
     def units(self, columns: Tensor) -> Tensor:
         """The ids that columns [sentences, any] stand for. Padding columns stand for any id."""
@@ -72,6 +88,8 @@ class Stepper:
         """Go on with these rows. If whole sentences are dropped, `sentences` names those that stay."""
         for member in self._members:
             member.select(rows, sentences)
+        if self._constraints:
+            self._constraints.select(rows, sentences)
         if sentences is not None:
             self._source_starts = self._source_starts[sentences]
 

@@ -5,18 +5,16 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache, partial
-from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from kinmt.corpus.rows import in_blocks
-from kinmt.decoding.segments import Segments, Sentence
+from kinmt.decoding.segments import Segments, parts_of, sources_of
 from kinmt.decoding.settings import DEFAULT_BEAM, MAX_BEAM, Hypothesis, SearchSettings
 from kinmt.errors import KinmtError
 from kinmt.model.config import ModelConfig, opening, require_languages
-from kinmt.text.sentences import Sentences
-from kinmt.text.settings import TextFormat
-from kinmt.text.subwords import load_segmenter
+from kinmt.model.directions import Directions
+from kinmt.text.pipeline import TextPipeline
 
 if TYPE_CHECKING:
     from kinmt.model.device import Precision
@@ -40,7 +38,9 @@ class Translator:
             raise KinmtError("Give at least one model folder.")
         config = ModelConfig.load(folders[0])
         with opening(folders[0]):
-            self._text, self._segmenter = TextFormat.load(folders[0]), load_segmenter(folders[0])
+            self._text = TextPipeline(folders[0])
+        self._directions = Directions.shared_by([ModelConfig.load(folder).directions for folder in folders])
+        self._for_corpus = False
         searcher: Any
         # Imported here, so that an export starts without torch.
         if config.export and len(folders) == 1:
@@ -56,7 +56,11 @@ class Translator:
             self.languages = sorted(set.intersection(*(set(member.languages) for member in self._models)))
             searcher = partial(Searcher, self._models)
         self._searcher = cache(searcher)
-        self._segments = cache(lambda languages: Segments(self._text, self._segmenter, languages))
+        self._segments = cache(
+            lambda languages: Segments(
+                self._text, languages, self._directions.length(languages), self._for_corpus
+            )
+        )
 
     @classmethod
     def for_corpus(cls, model: Path, languages: tuple[str, str]) -> "Translator":
@@ -65,7 +69,7 @@ class Translator:
         A stage from before a language joins is scored on it too, as the baseline for those after.
         """
         translator = cls(model)
-        translator._text = replace(translator._text, replace={})
+        translator._for_corpus = True
         translator.languages = sorted({*translator.languages, *languages})
         for member in translator._models:
             member.add_languages(languages)
@@ -107,12 +111,12 @@ class Translator:
         segments, lists = self._segments(languages), []
         for block in in_blocks(enumerate(lines, 1), BLOCK_LINES):
             read = [segments.read(line, number) for number, line in block]
-            found = iter(self._searcher(languages).n_best(_sources(read), settings, n))
+            found = iter(self._searcher(languages).n_best(sources_of(read), settings, n))
             for sentences in read:
-                parts = list(islice(found, _count(sentences)))
+                parts = [next(found) for _ in parts_of(sentences)]
                 texts: dict[str, float] = {}
                 for score, outputs in _best_combinations(parts, n):
-                    texts.setdefault(segments.write(sentences, outputs), score / max(1, len(parts)))
+                    texts.setdefault(segments.write(sentences, iter(outputs)), score / max(1, len(parts)))
                 lists.append([Translation(*entry) for entry in texts.items()])
         return lists
 
@@ -120,6 +124,8 @@ class Translator:
         if isinstance(lines, str):
             raise KinmtError("`lines` is one string. Pass a list of lines: translate([text], ...).")
         require_languages(languages, self.languages)
+        if not self._for_corpus:
+            self._directions.require(languages)
 
     def stream(
         self,
@@ -129,7 +135,6 @@ class Translator:
         seed: int,
         block_lines: int = BLOCK_LINES,
         first_line: int = 1,
-        plainly: bool = False,
     ) -> Iterator[str]:
         """Translate block by block. Block n is sampled with `seed` + n."""
         self.check(lines, languages)
@@ -137,21 +142,8 @@ class Translator:
             settings = replace(settings, beam=DEFAULT_BEAM)
         segments, searcher = self._segments(languages), self._searcher(languages)
         for index, block in enumerate(in_blocks(enumerate(lines, first_line), block_lines)):
-            read = [
-                segments.read_plainly(line) if plainly else segments.read(line, number)
-                for number, line in block
-            ]
-            outputs = iter(searcher.best(_sources(read), settings, seed=seed + index).to_lists())
-            for sentences in read:
-                yield segments.write(sentences, list(islice(outputs, _count(sentences))))
-
-
-def _sources(lines: list[list[Sentence]]) -> Sentences:
-    return Sentences.from_lists([part for line in lines for sentence in line for part in sentence.parts])
-
-
-def _count(line: list[Sentence]) -> int:
-    return sum(len(sentence.parts) for sentence in line)
+            read = [segments.read(line, number) for number, line in block]
+            yield from segments.write_all(read, searcher.best(sources_of(read), settings, seed=seed + index))
 
 
 def _best_combinations(parts: list[list[Hypothesis]], count: int) -> list[tuple[float, list[list[int]]]]:

@@ -1,69 +1,183 @@
-"""Text that a model cannot be trusted to copy: addresses, and characters that it never saw.
+"""Putting protected text into a translation: each piece exactly once, with its tags nested.
 
-It is taken out of the sentence, and put back as far into the translation as it was into the source.
+A piece goes where the model wrote its marker. Where a model has no markers, or a search lost one, it goes
+as far into the translation as it was into the source.
 """
 
-from collections.abc import Callable
+from collections import defaultdict, deque
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import accumulate
 from typing import NamedTuple
 
 import regex
 
-_ADDRESS = r"(?:(?i:https?|ftp)://|www\.)\S*[^\s.,;:!?)\]>\p{Pi}\p{Pf}\"']|(?<![\w.+-])[\w.+-]++@[\w-]++(?:\.[\w-]++)+"
-ADDRESS = regex.compile(_ADDRESS)
-_PIECE = regex.compile(rf"(?P<address>[(<\[](?:{_ADDRESS})[)>\]]|{_ADDRESS})|\w+|\X")
-_MARK = regex.compile(r"[^\w\s]")
+from kinmt.text.markers import RESERVED_RANGE
+from kinmt.text.protected import PROTECTED, Span, find_spans
+
+_MARKER = regex.compile(f"[{RESERVED_RANGE}]")
 _WORD = regex.compile(r"\w+")
-_WORD_END = regex.compile(r"\w(?P<marks>[^\w\s]*+)(?=\s|$)")
+_SPACED_WORD = regex.compile(r"(?<!\S)[^\w\s]*+(\w(?:\S*\w)?)[^\w\s]*+")
+_MARK = regex.compile(r"[^\w\s]")
+_CASED = regex.compile(r"\p{Cased}")
+_DIGITS = regex.compile(r"\d+")
+_OPEN_NUMBER = regex.compile(r"\d[.,:'’]?$")
+_CONTEXT = 20
 
 
-class Verbatim(NamedTuple):
-    # At an end of the sentence, with the space that parts it from the rest.
-    text: str
-    # The share of the sentence's words before it; -1 at the very start, and 2 at the very end.
+@dataclass(eq=False)
+class Verbatim:
+    span: Span
+    # The share of the sentence's words before it, and the characters on either side.
     place: float
+    left: str
+    right: str
     after_mark: bool
 
 
-def take_out(sentence: str, is_known: Callable[[str], bool]) -> tuple[str, list[Verbatim]]:
-    """`sentence` has single spaces."""
-    spans: list[tuple[int, int]] = []
-    for piece in _PIECE.finditer(sentence):
-        if piece["address"] or not all(map(is_known, piece[0])):
-            joins = spans and sentence[spans[-1][1] : piece.start()] in ("", " ")
-            spans.append((spans.pop()[0] if joins else piece.start(), piece.end()))
-    edges = [0, *(edge for span in spans for edge in span), len(sentence)]
-    rest = [sentence[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)]
-    words = [len(_WORD.findall(part)) for part in rest]
-    if not (total := sum(words)):
-        return "", [Verbatim(sentence, -1, False)]
-    taken, before = [], 0
-    for (start, end), left, count in zip(spans, rest, words, strict=False):
-        before += count
-        if start == 0:
-            taken.append(Verbatim(sentence[: end + sentence.startswith(" ", end)], -1, False))
-        elif end == len(sentence):
-            taken.append(Verbatim(sentence[start - left.endswith(" ") :], 2, False))
-        else:
-            taken.append(Verbatim(sentence[start:end], before / total, not left.rstrip()[-1:].isalnum()))
-    # A mark that followed what was taken now follows the word before, as it would without it.
-    joints = ["" if _MARK.match(part) else " " for part in rest]
-    return "".join(joint + part.strip() for joint, part in zip(joints, rest, strict=True)).strip(), taken
+class _Edit(NamedTuple):
+    """A stretch of the translation that gives way to a piece between two spacings, or to nothing."""
+
+    start: int
+    end: int
+    piece: Verbatim | None
+    spacing: tuple[str, str] = ("", "")
 
 
-def put_back(translation: str, taken: list[Verbatim]) -> str:
-    ends = list(_WORD_END.finditer(translation)) if taken else []
-    insertions = []
-    for text, place, after_mark in taken:
-        if place < 0 or place > 1:
-            insertions.append((0 if place < 0 else len(translation), text))
-        elif words := round(place * len(ends)):
-            insertions.append(
-                (ends[words - 1].end() if after_mark else ends[words - 1].start("marks"), f" {text}")
-            )
+def outside(text: str, spans: Sequence[Span]) -> list[str]:
+    """What stands before, between and after the spans."""
+    edges = [0, *(edge for span in spans for edge in (span.start, span.end)), len(text)]
+    return [text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)]
+
+
+def locate(text: str, spans: Sequence[Span]) -> list[Verbatim]:
+    rest = outside(text, spans)
+    words = list(accumulate(len(_WORD.findall(part)) for part in rest))
+    return [
+        Verbatim(
+            span,
+            before / max(1, words[-1]),
+            text[max(0, span.start - 1) : span.start],
+            text[span.end : span.end + 1],
+            bool(_MARK.match(left.rstrip()[-1:])),
+        )
+        for span, before, left in zip(spans, words, rest, strict=False)
+    ]
+
+
+def without(text: str, spans: Sequence[Span]) -> str:
+    """For a model without markers. A mark that followed a span now follows the word before."""
+    rest = outside(text, spans)
+    return "".join(("" if _MARK.match(part) else " ") + part.strip() for part in rest).strip()
+
+
+def put_back(translation: str, pieces: Sequence[Verbatim]) -> str:
+    edits = [*_at_markers(translation, pieces), *_at_written_text(translation, pieces)]
+    if not (edits or pieces):
+        return translation
+    placed = {edit.piece for edit in edits}
+    edits += _by_place(translation, [piece for piece in pieces if piece not in placed], edits)
+    edits.sort(key=lambda edit: (edit.start, edit.end))
+    between, order, done = [""], [], 0
+    for start, end, piece, spacing in edits:
+        between[-1] += translation[done:start]
+        done = max(done, end)
+        if piece:
+            between[-1] += spacing[0]
+            between.append(spacing[1])
+            order.append(piece)
+    between[-1] += translation[done:]
+    return _joined([regex.sub("  +", " ", text) for text in between], _nested(order, pieces))
+
+
+def _at_markers(translation: str, pieces: Sequence[Verbatim]) -> Iterator[_Edit]:
+    waiting: defaultdict[str, deque[Verbatim]] = defaultdict(deque)
+    for piece in pieces:
+        waiting[piece.span.marker].append(piece)
+    for found in _MARKER.finditer(translation):
+        yield _Edit(found.start(), found.end(), waiting[found[0]].popleft() if waiting[found[0]] else None)
+
+
+def _at_written_text(translation: str, pieces: Sequence[Verbatim]) -> list[_Edit]:
+    """What the model spelt out itself. Its numbers are checked, and its repeats and inventions go."""
+    edits: list[_Edit] = []
+    text = _MARKER.sub(" ", translation)
+    lost: deque[Verbatim] = deque()
+    for piece in pieces:
+        if piece.span.kind == "number" and not piece.span.marker:
+            groups = r"\D{0,3}?".join(_DIGITS.findall(piece.span.text))
+            if found := regex.search(rf"[-−+]?(?<!\d[.,]?){groups}(?![.,]?\d)", text):
+                start = found.start() + (found[0][0] in "-−+" and piece.span.text[0].isdecimal())
+                edits.append(_Edit(start, found.end(), piece))
+                text = text[:start] + "_" * (found.end() - start) + text[found.end() :]
+            else:
+                lost.append(piece)
+    keys = {piece.span.key for piece in pieces}
+    for span in find_spans(text):
+        # The 3 of 3月 is a word, which may well stand beside the 3 of 3日.
+        in_word = span.kind == "number" and text[span.end : span.end + 1].isalpha()
+        if lost and span.kind == "number":
+            edits.append(_Edit(span.start, span.end, lost.popleft()))
+        elif (span.key in keys and not in_word) or span.text[0] in "%{<":
+            edits.append(_Edit(span.start, span.end, None))
+    return edits
+
+
+def _by_place(translation: str, pieces: list[Verbatim], taken: list[_Edit]) -> Iterator[_Edit]:
+    words = list(_SPACED_WORD.finditer(translation))
+    inside = {place: edit.end for edit in taken for place in range(edit.start + 1, edit.end)}
+    count = 0
+    for piece in pieces:
+        count = max(count, round(piece.place * len(words)))
+        if piece.span.kind == "opening" and words:
+            count = min(count, len(words) - 1)
+            at, spacing = words[count].start(0 if piece.left.isspace() or not piece.left else 1), ("", "")
+            count += piece.right != "<"
+        elif not piece.right:
+            at, spacing = len(translation), (" " * (piece.left.isspace() or piece.span.kind == "number"), "")
+        elif count:
+            at, spacing = words[count - 1].end(0 if piece.after_mark else 1), (" ", "")
         else:
-            insertions.append((0, f"{text} "))
-    parts, done = [], 0
-    for position, text in sorted(insertions, key=lambda insertion: insertion[0]):
-        parts += [translation[done:position], text]
-        done = position
-    return "".join(parts) + translation[done:]
+            at, spacing = 0, ("", " " * (piece.right.isspace() or bool(piece.left)))
+        at = inside.get(at, at)
+        yield _Edit(at, at, piece, spacing)
+
+
+def _nested(order: list[Verbatim], pieces: Sequence[Verbatim]) -> list[Verbatim]:
+    """If the tags cross, they take the same places in the order of the source."""
+    unclosed: list[Span] = []
+    for piece in order:
+        if piece.span.kind == "opening":
+            unclosed.append(piece.span)
+        elif piece.span.kind == "closing" and not (unclosed and unclosed.pop() is piece.span.partner):
+            tags = (piece for piece in pieces if piece.span.partner)
+            return [next(tags) if piece.span.partner else piece for piece in order]
+    return order
+
+
+def _joined(between: list[str], order: list[Verbatim]) -> str:
+    """Tags close up to their words. Nothing else may run into its neighbour and so become another thing."""
+    for index, piece in enumerate(order):
+        kind, text = piece.span.kind, piece.span.text
+        if kind == "opening" and not piece.right.isspace():
+            between[index + 1] = between[index + 1].lstrip(" ")
+        elif kind == "closing" and not piece.left.isspace():
+            between[index] = between[index].rstrip(" ")
+        if kind != "closing" and _CASED.match(between[index][-1:]) and not piece.left.isalpha():
+            between[index] += " "
+        right = between[index + 1][:_CONTEXT]
+        runs_on = (longer := PROTECTED.match(text + right)) and longer.end() > len(text)
+        if runs_on or (
+            kind not in ("opening", "number") and _CASED.match(right) and not piece.right.isalpha()
+        ):
+            between[index + 1] = f" {between[index + 1]}"
+    parts = [between[0].lstrip(" ")]
+    for before, piece, after in zip([None, *order], order, between[1:], strict=False):
+        left = (before.span.text if before else "")[-2:] + parts[-1][-2:]
+        were_apart = before and before.span.end != piece.span.start and not before.span.partner
+        if (were_apart and not (parts[-1] or piece.span.partner)) or (
+            piece.span.kind == "number" and _OPEN_NUMBER.search(left)
+        ):
+            parts.append(" ")
+        parts += [piece.span.text, after]
+    return "".join(parts).rstrip(" ")

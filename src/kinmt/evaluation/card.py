@@ -9,6 +9,7 @@ from kinmt import __version__
 from kinmt.corpus.rows import Rows
 from kinmt.evaluation.publish import publish_folder
 from kinmt.evaluation.table import ScoredTestSet, table_rows
+from kinmt.evaluation.verdict import warnings_about
 from kinmt.model.config import CARD_FILE, ModelConfig
 from kinmt.text.vocabulary import Vocabulary
 
@@ -27,14 +28,17 @@ def publish_model(
     name: str,
     data: list[Credit],
     scores: list[ScoredTestSet],
+    baselines: list[ScoredTestSet],
     base: str | None = None,
 ) -> None:
     publish_folder(out, model)
     config = ModelConfig.load(model)
     rows = [cells for row in scores for cells in table_rows(row)]
-    source, target = (
-        (rows[0]["source"], rows[0]["target"]) if rows else (config.languages[0], config.languages[-1])
-    )
+    warnings = warnings_about(rows, [cells for row in baselines for cells in table_rows(row)])
+    trained = [direction for direction, _ in config.directions if direction[0] != direction[1]]
+    tested = [(row["source"], row["target"]) for row in rows]
+    examples = [direction for direction in tested if direction in trained] or trained or tested
+    source, target = next(iter(examples), (config.languages[0], config.languages[-1]))
     kind = f"An ensemble of {1 + len(config.others)} transformers" if config.others else "A transformer"
     shapes = dict.fromkeys(
         f"width {shape.width} and {shape.encoder_layers} + {shape.decoder_layers} layers"
@@ -46,6 +50,8 @@ def publish_model(
         f"{kind} for {_text(', '.join(sorted(config.languages)))}, made with kinmt {__version__}. "
         f"It has {len(Vocabulary.load(model)):,} subword units, with {', and '.join(shapes)}.",
         "",
+        *(line for warning in warnings for line in (f"**Warning:** {_text(warning)}", "")),
+        *([f"It translates {_text(', '.join(map('→'.join, trained)))}.", ""] if trained else []),
         f"    kinmt translate THIS_FOLDER --from {source} --to {target} < input.txt",
         "",
         "## Data",
@@ -61,12 +67,12 @@ def publish_model(
     ]
     if rows:
         lines += _table(
-            ("Test set", "Direction", "BLEU", "chrF", "TER"),
+            ("Test set", "Direction", "BLEU", "chrF", "chrF++", "TER"),
             (
                 (
                     row["test_set"],
                     f"{row['source']}→{row['target']}",
-                    *(f"{row[m]} ± {row[m + '_ci']}" for m in ("bleu", "chrf", "ter")),
+                    *(f"{row[m]} ± {row[m + '_ci']}" for m in ("bleu", "chrf", "chrf++", "ter")),
                 )
                 for row in rows
             ),

@@ -12,6 +12,7 @@ from sacrebleu.metrics.ter import TER
 
 from kinmt.corpus.lines import pair_lines, read_lines
 from kinmt.corpus.rows import Rows
+from kinmt.corpus.words import bleu_tokenizer_for
 from kinmt.errors import KinmtError
 from kinmt.evaluation.beer import beer as beer_score
 from kinmt.evaluation.settings import JOINED_TARGET
@@ -23,10 +24,6 @@ from kinmt.text.tokenizer import Tokenizer
 
 # As in the MASS recipe, whatever the model's own tokeniser is, so that all systems are scored alike.
 _MOSES = TokenizerSettings(normalize_punctuation=True)
-# For scripts without spaces. sacreBLEU's own for Japanese needs a further install.
-_BLEU_TOKENIZERS = {"zh": "zh", "yue": "zh"} | dict.fromkeys(
-    ("ja", "th", "km", "lo", "my", "bo", "dz"), "char"
-)
 Statistics = dict[str, np.ndarray]
 
 
@@ -36,16 +33,20 @@ def _metrics(bleu_tokenizer: str = "13a") -> dict[str, Metric]:
     except RuntimeError as error:
         raise KinmtError(" ".join(str(error).split())) from None
     tokenized = BLEU(tokenize="none", smooth_method="none", force=True)
-    return {"bleu": bleu, "chrf": CHRF(), "ter": TER(), "bleu_tokenized": tokenized}
+    return {
+        "bleu": bleu,
+        "chrf": CHRF(),
+        "ter": TER(),
+        "bleu_tokenized": tokenized,
+        "chrf++": CHRF(word_order=2),
+    }
 
 
 def _measure(
     hypotheses: Sequence[str], references: Sequence[Sequence[str]], language: str, bleu_tokenizer: str | None
 ) -> tuple[Statistics, str]:
     """Each metric's counts [sentences, columns], and BLEU's signature."""
-    metrics = _metrics(
-        bleu_tokenizer or _BLEU_TOKENIZERS.get(language.replace("_", "-").split("-")[0], "13a")
-    )
+    metrics = _metrics(bleu_tokenizer or bleu_tokenizer_for(language, references[0]))
     tokenize = Tokenizer(_MOSES, language).tokenize
     statistics = {}
     for name, metric in metrics.items():
@@ -141,5 +142,7 @@ def _entry(out: Path, source: str, target: str, statistics: Statistics, signatur
         "target": target,
         "signature": signature,
         "scores": _totals(statistics),
+        # chrF's first two counts are the characters of the output and of the reference, without spaces.
+        "length_ratio": float(statistics["chrf"][:, 0].sum() / max(1, statistics["chrf"][:, 1].sum())),
         "resampled": resampled,
     }

@@ -21,9 +21,11 @@ from kinmt.corpus.rows import Rows
 from kinmt.evaluation.charts import Axis, graph, line_chart
 from kinmt.evaluation.settings import RECIPE_COPY
 from kinmt.evaluation.table import CleanedCorpus
+from kinmt.evaluation.verdict import warnings_about
 from kinmt.files import digest, read_json, read_table
 from kinmt.running.notes import Notes
 from kinmt.status import time_in_words
+from kinmt.training.settings import METRIC_NAMES, metric_of
 
 _SAMPLES, _WORDS = 5, 60
 _LIBRARIES = ("torch", "sacrebleu", "sacremoses", "tokenizers", "sentencepiece", "numpy")
@@ -69,6 +71,7 @@ def write_report(
     by_direction = defaultdict(list)
     for row in rows:
         by_direction[row["test_set"], row["source"], row["target"]].append(row)
+    headlines = [row for row in rows if (row["variant"], row["stage"]) == ("main", best)]
     highest = [float(row["bleu"]) + float(row["bleu_ci"]) for row in rows]
     recipe = (results / RECIPE_COPY).read_text(encoding="utf-8")
     environment = Environment(
@@ -80,7 +83,8 @@ def write_report(
     )
     page = environment.get_template("report.html").render(
         best=best,
-        headlines=[row for row in rows if (row["variant"], row["stage"]) == ("main", best)],
+        headlines=headlines,
+        warnings=warnings_about(headlines, rows),
         generated=any(row["data"] == "generated" for row in rows),
         quotes=quotes,
         graph=graph(stages),
@@ -111,7 +115,7 @@ def _curves(model: Path) -> Iterator[dict[str, Any]]:
             name: [[entry["update"], entry["scores"][name]] for entry in entries]
             for name in entries[0]["scores"]
         }
-        yield line_chart("Dev BLEU, tokenised" if "bleu" in entries[0] else "Dev perplexity", series)
+        yield line_chart(f"Dev {METRIC_NAMES[metric_of(entries[0])]}", series)
 
 
 def _samples(sampled: Sampled) -> Iterator[dict[str, Any]]:

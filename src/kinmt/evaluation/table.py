@@ -13,16 +13,19 @@ from kinmt.evaluation.significance import interval, p_value
 from kinmt.files import read_json, write_table
 
 SCORES_FILE = "scores.json"
-METRICS = ("bleu", "chrf", "ter", "bleu_tokenized")
+METRICS = ("bleu", "chrf", "ter", "bleu_tokenized", "chrf++")
 _NAMES = ("variant", "stage", "test_set", "source", "target")
 _COLUMNS = (
     *_NAMES,
-    *METRICS,
+    *METRICS[:4],
     "data",
     "signature",
-    *(f"{name}_ci" for name in METRICS),
+    *(f"{name}_ci" for name in METRICS[:4]),
     "p_vs_parent",
     "p_vs_main",
+    "chrf++",
+    "chrf++_ci",
+    "length_ratio",
 )
 
 
@@ -76,6 +79,7 @@ def table_rows(row: ScoredTestSet) -> list[dict[str, str]]:
         cells |= {"data": row.data, "signature": runs.entries[0]["signature"]}
         cells |= {metric: f"{runs.mean(metric):.2f}" for metric in runs.entries[0]["scores"]}
         cells |= {f"{metric}_ci": f"{interval(runs.resampled(metric)):.2f}" for metric in METRICS}
+        cells["length_ratio"] = f"{np.mean([entry['length_ratio'] for entry in runs.entries]):.2f}"
         for column, others in baselines.items():
             if other := others.get(direction):
                 differences = runs.resampled("bleu") - other.resampled("bleu")

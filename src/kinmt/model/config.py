@@ -7,11 +7,12 @@ from pathlib import Path
 
 from kinmt.errors import KinmtError
 from kinmt.files import read_json, write_json
+from kinmt.model.directions import Directions
 from kinmt.model.settings import Shape
 
 # 2 added designs, unigrams, inline casing, replacements, ensembles and exports. 3 added truecasing.
-# Each format is valid in the next.
-FORMAT_VERSION = 3
+# 4 added the reversible tokeniser, and the trained directions. Each format is valid in the next.
+FORMAT_VERSION = 4
 CONFIG_FILE = "config.json"
 CARD_FILE = "README.md"
 
@@ -24,10 +25,17 @@ class ModelConfig:
     others: tuple["ModelConfig", ...] = ()
     # The format that the weights were exported to, if they were.
     export: str | None = None
+    directions: Directions = Directions(None)
 
     def save(self, folder: Path) -> None:
-        stored = {key: value for key, value in asdict(self).items() if value}
-        write_json(folder / CONFIG_FILE, {"format_version": FORMAT_VERSION} | stored)
+        stored = asdict(self) | {"directions": self.directions.longest}
+        stored["others"] = [
+            {"shape": asdict(other.shape), "languages": other.languages} for other in self.others
+        ]
+        stored = {key: value for key, value in stored.items() if value or value == {}}
+        # What is made of an older model stays the same bytes, so that its later stages are not trained again.
+        version = FORMAT_VERSION if "directions" in stored else 3
+        write_json(folder / CONFIG_FILE, {"format_version": version} | stored)
 
     @classmethod
     def load(cls, folder: Path) -> "ModelConfig":
@@ -37,7 +45,10 @@ class ModelConfig:
                 others = tuple(
                     cls(Shape(**other["shape"]), other["languages"]) for other in stored.get("others", ())
                 )
-                return cls(Shape(**stored["shape"]), stored["languages"], others, stored.get("export"))
+                directions = Directions(stored.get("directions"))
+                return cls(
+                    Shape(**stored["shape"]), stored["languages"], others, stored.get("export"), directions
+                )
         raise KinmtError(
             f"{folder} has format {stored['format_version']}, newer than this kinmt reads. Upgrade kinmt."
         )

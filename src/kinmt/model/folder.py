@@ -9,6 +9,7 @@ from torch import Tensor
 from kinmt.errors import KinmtError
 from kinmt.model.config import ModelConfig, opening
 from kinmt.model.device import Precision, best_device, compute_dtype
+from kinmt.model.directions import Directions
 from kinmt.model.transformer import Transformer
 from kinmt.text.subwords import copy_subwords
 from kinmt.text.vocabulary import Vocabulary
@@ -30,7 +31,7 @@ def save_model(
 ) -> None:
     """`weights` replace the model's own, which training holds in lower precision."""
     save_weights(folder / WEIGHTS_FILE, model.state_dict() | (weights or {}))
-    ModelConfig(model.shape, model.languages).save(folder)
+    ModelConfig(model.shape, model.languages, directions=model.directions).save(folder)
     copy_subwords(subwords, folder)
 
 
@@ -39,7 +40,8 @@ def save_ensemble(out: Path, models: list[Path]) -> None:
     for index, member in enumerate(members):
         save_weights(_weights_file(out, index), member.state_dict())
     others = tuple(ModelConfig(member.shape, member.languages) for member in members[1:])
-    ModelConfig(members[0].shape, members[0].languages, others).save(out)
+    directions = Directions.shared_by([member.directions for member in members])
+    ModelConfig(members[0].shape, members[0].languages, others, directions=directions).save(out)
     copy_subwords(models[0], out)
 
 
@@ -53,10 +55,12 @@ def load_members(folders: Sequence[Path]) -> list[Transformer]:
                 f"{folder} is an export, which can only translate, alone. Give the model it came from."
             )
         with opening(folder):
-            vocabularies.append(Vocabulary.load(folder).units)
+            vocabulary = Vocabulary.load(folder)
+            vocabularies.append(vocabulary.units)
             for index, member in enumerate([config, *config.others]):
                 models.append(Transformer(member.shape, len(vocabularies[-1]), member.languages))
                 models[-1].load_state_dict(load_file(_weights_file(folder, index)))
+                models[-1].directions, models[-1].has_markers = config.directions, vocabulary.has_markers
         if vocabularies[-1] != vocabularies[0]:
             raise KinmtError(
                 f"{folders[0]} and {folder} have different vocabularies. Combine models of one recipe."

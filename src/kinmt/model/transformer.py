@@ -14,10 +14,11 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from kinmt.model.directions import Directions
 from kinmt.model.dropout import drop
 from kinmt.model.layers import DecoderLayer, EncoderLayer, Memory, Pass
 from kinmt.model.settings import MAX_POSITIONS, Shape
-from kinmt.text.vocabulary import END, PAD, RESERVED
+from kinmt.text.vocabulary import END, MARKER_UNITS, PAD, RESERVED
 
 SOURCE, TARGET = 0, 1
 # The names of the tables that embed the source, embed the target, and score the output.
@@ -39,6 +40,9 @@ class Transformer(nn.Module):
         super().__init__()
         self.shape = shape
         self.languages = list(languages)
+        self.directions = Directions({})
+        # Whether the vocabulary starts with markers.
+        self.has_markers = False
         for name in sorted(set(_TABLES[shape.tie])):
             self.register_parameter(name, nn.Parameter(torch.empty(vocabulary_size, shape.width)))
         self.output_bias = nn.Parameter(torch.zeros(vocabulary_size))
@@ -103,10 +107,13 @@ class Transformer(nn.Module):
         self.language_units[self.languages.index(language)] |= seen
 
     def units_of(self, language: str) -> Tensor:
-        """[vocabulary]: what output in this language may hold. Every real unit, if none was recorded."""
+        """[vocabulary]: what output in this language may hold. Every real unit, if none was recorded.
+
+        Markers are not among them, so that they can only be copied from a source.
+        """
         recorded = self.language_units[self.languages.index(language)]
         units = recorded | ~recorded.any()
-        units[:RESERVED] = False
+        units[: RESERVED + len(MARKER_UNITS) * self.has_markers] = False
         units[END] = True
         return units
 

@@ -11,7 +11,7 @@ from kinmt.corpus.rows import Shard
 from kinmt.decoding.settings import SearchSettings
 from kinmt.errors import KinmtError
 from kinmt.model.config import ModelConfig
-from kinmt.recipe.jobs import Job
+from kinmt.recipe.jobs import Implied, Job
 from kinmt.recipe.schema import Recipe, Rewrite, Translate
 from kinmt.recipe.sources import SourcePlanner
 from kinmt.recipe.validation import choices, look_up
@@ -151,8 +151,13 @@ class CorpusPlanner:
             # A derived corpus may be in a language that the classifier has not seen.
             if corpus.clean.language and not corpus.is_derived:
                 filters["languages"] = self._language_model
+            if self._tokenizer.is_reversible:
+                filters["keep_spaces"] = True
             shards = self._sharded("clean", label, corpus=raw, **filters)
-            arguments = {"shards": shards, "enabled": corpus.clean.deduplicate}
+            arguments: dict[str, Any] = {"shards": shards, "enabled": corpus.clean.deduplicate}
+            # What a weak model translated is no fault in the user's files.
+            if most := corpus.clean.max_removed or (corpus.translate and 1):
+                arguments["max_removed"] = most
             self.cleaned_so_far[name] = Job("deduplicate", label, arguments)
         return self.cleaned_so_far[name]
 
@@ -219,7 +224,11 @@ class CorpusPlanner:
             self._encoded[name] = Job("join_encoded", f"encode {name}", {"shards": shards})
         return self._encoded[name]
 
-    def dev_set(self, name: str) -> dict[str, Job]:
-        arguments = {"corpus": self.sources.raw("dev", name), "settings": self._tokenizer, "shard": Shard()}
+    def dev_set(self, name: str) -> dict[str, Job | Implied]:
+        raw = self.sources.raw("dev", name)
+        arguments = {"corpus": raw, "settings": self._tokenizer, "shard": Shard()}
         tokenized = Job("tokenize", f"tokenise dev.{name}", arguments)
-        return {"tokenized": tokenized, "encoded": self._encode(f"dev.{name}", tokenized)}
+        encoded = self._encode(f"dev.{name}", tokenized)
+        if self._tokenizer.is_reversible:
+            return {"text": raw, "encoded": encoded}
+        return {"text": Implied(raw), "tokenized": tokenized, "encoded": encoded}

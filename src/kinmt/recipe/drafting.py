@@ -8,6 +8,9 @@ from kinmt.corpus.finding import Found
 
 Entry = dict[str, Any]
 _HELD_OUT_LINES, _HELD_OUT_SHARE = 500, 0.05
+# Beside a larger pair, a dev set of fewer lines would only add noise to the choice of weights.
+_FEWEST_HELD_OUT_LINES = 20
+_MOST_OVERSAMPLING = 10
 # At a higher rate, a short second stage spends most of its time winning back what it first loses.
 _GENTLY = {"rate": 0.0007, "embedding_rate": 0.001}
 
@@ -27,6 +30,8 @@ class Draft:
     settings: Entry = field(default_factory=dict)
     subword_corpora: list[str] | None = None
     used: list[Found] = field(default_factory=list)
+    # Of each corpus from files.
+    lines: dict[str, int] = field(default_factory=dict)
 
     def add(self, section: str, name: str, entry: Entry, comment: str = "") -> str:
         self.sections[section][name] = entry
@@ -66,21 +71,27 @@ class Draft:
                         for side in languages
                     }
                 }
+            if section == "corpora":
+                self.lines[name] = sum(part.size[0] for part in parts)
             yield self.add(section, name, entry)
 
-    def add_held_out(self, corpus: str, *languages: str, sections: tuple[str, ...] = ("dev", "test")) -> None:
+    def weight(self, corpus: str, corpora: list[str]) -> float:
+        """Equal shares help a small corpus, but a tiny one would be learned by heart."""
+        share = _MOST_OVERSAMPLING * self.lines[corpus] / max(self.lines[other] for other in corpora)
+        return min(1, float(f"{share:.2g}"))
+
+    def add_held_out(
+        self, corpora: list[str], *languages: str, sections: tuple[str, ...] = ("dev", "test")
+    ) -> None:
+        """The pair's own files, or else lines from the largest of its `corpora`."""
+        corpus = max(corpora, key=self.lines.__getitem__)
+        lines = max(1, min(_HELD_OUT_LINES, int(self.lines[corpus] * _HELD_OUT_SHARE)))
         for section in sections:
-            if not list(self.add_text(section, *languages)):
-                lines = min(part.size[0] for part in self.parts("train", *languages))
-                sample = {
-                    "corpus": corpus,
-                    "lines": max(1, min(_HELD_OUT_LINES, int(lines * _HELD_OUT_SHARE))),
-                }
+            has_files = list(self.add_text(section, *languages))
+            if not has_files and (lines >= _FEWEST_HELD_OUT_LINES or not self.sections[section]):
+                comment = f"Held out from {corpus}, and never trained on."
                 self.add(
-                    section,
-                    "-".join(languages),
-                    {"sample": sample},
-                    f"Held out from {corpus}, and never trained on.",
+                    section, "-".join(languages), {"sample": {"corpus": corpus, "lines": lines}}, comment
                 )
 
 
@@ -88,12 +99,9 @@ def _one_or_all(names: list[str]) -> str | list[str]:
     return names[0] if len(names) == 1 else names
 
 
-def _mt(corpus: str, into: str | None = None, weight: float | None = None) -> Entry:
-    return {
-        key: value
-        for key, value in {"objective": "mt", "corpus": corpus, "into": into, "weight": weight}.items()
-        if value
-    }
+def _mt(corpus: str, into: str | None = None, weight: float = 1) -> Entry:
+    task = {"objective": "mt", "corpus": corpus, "into": into, "weight": float(f"{weight:.2g}")}
+    return {key: value for key, value in task.items() if value not in (None, 1)}
 
 
 def from_parallel_text(found: list[Found]) -> Draft:
@@ -101,10 +109,13 @@ def from_parallel_text(found: list[Found]) -> Draft:
     draft = Draft("training on the parallel text", found)
     pairs = sorted({tuple(sorted(corpus.languages)) for corpus in found if corpus.role == "train"})
     tasks = []
+    corpora = {pair: list(draft.add_text("train", *pair)) for pair in pairs}
+    parallel = list(draft.lines)
+    for pair in sorted(pairs, key=lambda pair: -max(map(draft.lines.__getitem__, corpora[pair]))):
+        draft.add_held_out(corpora[pair], *pair)
     for pair in pairs:
-        corpora = list(draft.add_text("train", *pair))
-        draft.add_held_out(corpora[0], *pair)
-        tasks += [*map(_mt, corpora), *(_mt(words, weight=0.05) for words in draft.add_text("words", *pair))]
+        tasks += [_mt(corpus, weight=draft.weight(corpus, parallel)) for corpus in corpora[pair]]
+        tasks += [_mt(words, weight=0.05) for words in draft.add_text("words", *pair)]
     back = []
     for language in sorted({language for pair in pairs for language in pair}):
         for text in draft.add_text("text", language):
@@ -138,7 +149,7 @@ def from_kin(found: list[Found], new: str, kin: str, hub: str) -> Draft:
     sources = [*pairs, text, *draft.add_text("text", kin)]
     word_list = next(draft.add_text("words", kin, new), None)
     listed = {"word_list": word_list} if word_list else {}
-    reading, writing = [], []
+    reading, writing, weights = [], [], [draft.weight(corpus, pairs) for corpus in pairs]
     for index, corpus in enumerate(pairs):
         rewrite, suffix = (
             {"corpus": corpus, "from": kin, "into": new, **listed},
@@ -151,6 +162,7 @@ def from_kin(found: list[Found], new: str, kin: str, hub: str) -> Draft:
             _mt(
                 draft.add("corpora", f"varied-{new}{suffix}", {"rewrite": rewrite | {"samples": 3}}, comment),
                 hub,
+                weights[index],
             )
         )
     reading += [_mt(words, weight=0.05) for words in draft.add_text("words", new, hub)]
@@ -164,16 +176,21 @@ def from_kin(found: list[Found], new: str, kin: str, hub: str) -> Draft:
         shared["validate"] = {"round_trip": {"corpus": text, "via": hub}}
     if not list(draft.add_text("test", new, hub)):
         comment = f"There is no {new}-{hub} test set. This one only shows how well the model reads {kin}."
-        draft.add_held_out(pairs[0], kin, hub, sections=("test",))
+        draft.add_held_out(pairs, kin, hub, sections=("test",))
         name = next(iter(draft.sections["test"]))
         draft.add("test", name, draft.sections["test"][name] | {"into": hub}, comment)
-        reading.append(_mt(pairs[0], hub, 0.2))
+        reading += [_mt(corpus, hub, 0.2 * weight) for corpus, weight in zip(pairs, weights, strict=True)]
         draft.subword_corpora += pairs
-    first = {"train": reading + [_mt(corpus, new, 0.6) for corpus in writing]}
+    shares = list(zip(writing, weights, strict=True))
+    first = {"train": reading + [_mt(corpus, new, 0.6 * weight) for corpus, weight in shares]}
     second = {
         "from": "rewritten",
         "optimizer": _GENTLY,
-        "train": [*reading, *(_mt(corpus, new, 0.5) for corpus in writing), _mt(back, new, 0.4)],
+        "train": [
+            *reading,
+            *(_mt(corpus, new, 0.5 * weight) for corpus, weight in shares),
+            _mt(back, new, 0.4),
+        ],
     }
     draft.add_stage(
         "rewritten",

@@ -10,7 +10,7 @@ from kinmt.corpus.rows import Shard
 from kinmt.files import digest_json, visible_files
 from kinmt.recipe.rules import RULES
 
-INPUT = "$input"
+INPUT, IMPLIED = "$input", "$implied"
 _KEY_LENGTH = 16
 
 
@@ -32,6 +32,13 @@ class Inside:
     job: "Job"
     name: str
     written: str
+
+
+@dataclass(frozen=True)
+class Implied:
+    """An input that another of the job's inputs is made from, and that so need not enter its keys again."""
+
+    job: "Job"
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,6 +98,8 @@ def _plain(value: Any, convert_input: Callable[[Any], Any], for_key: bool = Fals
     """JSON data. Settings left at their defaults are left out, so a new setting changes no old key."""
     if isinstance(value, Job | Source | Inside):
         return convert_input(value)
+    if isinstance(value, Implied):
+        return {IMPLIED: convert_input(value.job)}
     if isinstance(value, Shard) and for_key:
         return None
     if is_dataclass(value):
@@ -100,7 +109,8 @@ def _plain(value: Any, convert_input: Callable[[Any], Any], for_key: bool = Fals
             if getattr(value, entry.name) not in (entry.default, {})
         }
     if isinstance(value, dict):
-        return {str(key): _plain(value[key], convert_input, for_key) for key in sorted(value)}
+        keys = [key for key in sorted(value) if not (for_key and isinstance(value[key], Implied))]
+        return {str(key): _plain(value[key], convert_input, for_key) for key in keys}
     if isinstance(value, list | tuple):
         # The shards of one piece of work share a key, and count once.
         items = [item for item in value if not (for_key and _is_later_shard(item))]

@@ -30,8 +30,8 @@ Corpus:
   note: Give one of `files`, `file`, `generate`, `translate` and `rewrite`.
   <<: &text
     files: One or two languages, each with its files
-    file: Both sides in one file, tab-separated or TMX
-    languages: The languages of `file`, in the order of its columns
+    file: "Both sides in one file: TSV, CSV or TMX"
+    languages: The languages of `file`, in the order of its columns if it has no header
     generate: Invented text
   translate: Another corpus, paired with a stage's translation of it
   rewrite: Another corpus, with one side rewritten as a close language
@@ -103,18 +103,20 @@ Rewrite:
 
 CleanSettings:
   heading: Filters
+  note: In a script without spaces, words are estimated from the length.
   min_words: Shorter lines go
   max_words: Longer lines go, and those of more than 40 characters for each word allowed
-  max_ratio: Pairs go if one side has more than this many times the other's words. `null` keeps them
+  max_ratio: Pairs go if one side has more than this many times the other's words. Where one language's words are much longer, they count for more. `null` keeps all
   deduplicate: Repeats of an earlier line or pair of the corpus go
   language: Lines of four words or more go if they are clearly in another of the recipe's languages
+  max_removed: The run stops if the filters remove more than this share of a corpus. Empty and repeated lines do not count. By default 0.5; 1 for a `translate` corpus
 
 TextSettings:
   heading: Text settings
-  tokenizer: "`none` splits at spaces"
+  tokenizer: "By default [`reversible`](text.md), or `moses` if `moses_rules` is set. `none` splits at spaces"
   normalize_punctuation: Moses' normaliser. Output then has ASCII quotation marks
-  moses_rules: "Whose abbreviations a language uses, such as `{dsb: cs}`. Unknown languages get English ones"
-  truecase: The model reads and writes a first word as it is spelt inside a sentence. Translations get their capital back
+  moses_rules: "For `moses`, whose abbreviations a language uses, such as `{dsb: cs}`. Unknown languages get English ones"
+  truecase: The model reads and writes a first word as it is spelt inside a sentence. Translations get their capital back. By default with the reversible tokeniser
   inline_casing: Languages whose words are lowered and tagged when they are the source
   replace: "By language, what to write for what, such as `{sr: {љ: lj}}`"
   subwords: One vocabulary for all languages
@@ -151,7 +153,7 @@ TrainingSettings: &training
   batch_tokens: Target tokens in a batch, over all processes. By default 1,500; 16,000 on a GPU
   accumulate: Batches in an update. They can be of different tasks
   sampling_temperature: Without it, tasks have equal shares, which oversamples small corpora. With T, shares follow size to the power 1/T
-  max_units: Longer sentences are left out
+  max_units: Longer sentences are left out of training
   dropout: By default 0; 0.1 for more than 6 epochs
   subword_dropout: The share of source units that are cut in two
   label_smoothing: The share of the target that is spread over all units
@@ -213,7 +215,7 @@ ValidationSettings:
   dev: Dev sets. By default those with a direction that the stage trains
   into: Validate only into this language
   round_trip: In the place of dev sets, unless `dev` names some
-  metric: BLEU is greedy and tokenised
+  metric: chrF and BLEU are of greedy translations, made as `kinmt translate` makes them. With `moses` or `none`, BLEU is tokenised
   join: Score all sets as one. Otherwise their scores are averaged
   every: Updates. By default a fifth of the stage; 500 with only `patience`
   lines: Of each set, evenly spread
@@ -222,7 +224,7 @@ ValidationSettings:
 
 RoundTrip:
   heading: Round trip
-  note: The score is the BLEU of a text after translation there and back, less the share that was copied on the way.
+  note: The score is the chrF or BLEU of a text after translation there and back, less the share that was copied on the way.
   corpus: Monolingual text
   via: The language to go through
 
@@ -260,7 +262,7 @@ Average:
 ScoringSettings:
   heading: Scoring
   beer: The path of the official BEER program
-  bleu_tokenizers: sacreBLEU's tokeniser by target language. By default `zh` for Chinese, `char` for other scripts without spaces, and `13a`
+  bleu_tokenizers: sacreBLEU's tokeniser by target language. By default it follows the references, and is `zh` for Chinese, `char` for other scripts without spaces, and `13a`
   joined: Test sets that are also scored as one, under the target `all`
 
 JoinedTestSets:

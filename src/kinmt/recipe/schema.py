@@ -9,14 +9,14 @@ from pydantic import Field
 from kinmt.corpus.settings import CleanSettings, File, Generate
 from kinmt.decoding.settings import SearchSettings
 from kinmt.evaluation.settings import Metric, ReportSettings, ScoringSettings
+from kinmt.evaluation.verdict import COPY_STAGE
 from kinmt.model.settings import ModelSettings
 from kinmt.settings import Settings, narrow, setting
-from kinmt.text.settings import SubwordSettings, TokenizerSettings
+from kinmt.text.settings import SubwordSettings, TokenizerName
 from kinmt.training.settings import TrainingSettings
 from kinmt.transfer.settings import RewriteSettings, TransferSettings
 
 MAIN_VARIANT = "main"
-COPY_STAGE = "copy"
 BEST_MODEL = "best"
 STAGE_KINDS = ("train", "transfer", "average", "ensemble")
 
@@ -122,9 +122,12 @@ class TestSet(DevSet):
 
 
 @dataclass(frozen=True)
-class TextSettings(TokenizerSettings):
+class TextSettings(Settings):
+    tokenizer: TokenizerName | None = None
+    normalize_punctuation: bool = False
+    moses_rules: dict[str, str] = field(default_factory=dict)
     subwords: SubwordSettings = SubwordSettings()
-    truecase: bool = False
+    truecase: bool | None = None
     inline_casing: tuple[str, ...] = ()
     replace: dict[str, dict[str, str]] = field(default_factory=dict)
 

@@ -8,6 +8,7 @@ import sys
 from contextlib import ExitStack
 from pathlib import Path
 
+from kinmt.evaluation.verdict import warnings_about
 from kinmt.files import link, read_table
 from kinmt.recipe.plan import Plan
 from kinmt.recipe.schema import BEST_MODEL, MAIN_VARIANT
@@ -81,12 +82,14 @@ class Session:
         # A run towards an earlier target leaves any old table as it was.
         if not all((plan.results / path).exists() for path in plan.table.ancestry()):
             return []
-        rows = [row for row in read_table(table) if (row["variant"], row["stage"]) == (MAIN_VARIANT, best)]
+        scores = read_table(table)
+        rows = [row for row in scores if (row["variant"], row["stage"]) == (MAIN_VARIANT, best)]
         lines = [
             f"{best} on {row['test_set']}, {row['source']}→{row['target']}: "
             f"BLEU {row['bleu']} ± {row['bleu_ci']}, chrF {row['chrf']}"
             for row in rows[:_MOST_HEADLINES]
         ]
+        lines += [f"Warning: {warning}" for warning in warnings_about(rows, scores)]
         places = {
             "Model": plan.results / "models" / BEST_MODEL,
             "Table": table,

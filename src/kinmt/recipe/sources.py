@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -11,9 +12,8 @@ from kinmt.corpus.settings import File
 from kinmt.errors import KinmtError
 from kinmt.model.config import ModelConfig, opening
 from kinmt.recipe.jobs import Inside, Job, Source
-from kinmt.recipe.schema import DevSet, Recipe, Text
+from kinmt.recipe.schema import DevSet, Recipe, Text, TextSettings
 from kinmt.recipe.validation import choices, look_up
-from kinmt.settings import narrow
 from kinmt.text.settings import SubwordSettings, TextFormat, TokenizerSettings
 
 
@@ -43,32 +43,26 @@ class SourcePlanner:
     @cached_property
     def text_format(self) -> TextFormat:
         text = self._recipe.text
-        own = TextFormat(
-            text.subwords.type,
-            narrow(text, TokenizerSettings),
-            text.inline_casing,
-            text.replace,
-            text.truecase,
-        )
         if not self.base_model:
-            return own
+            name = text.tokenizer or ("moses" if text.moses_rules else "reversible")
+            tokenizer = TokenizerSettings(name, text.normalize_punctuation, text.moses_rules)
+            truecase = tokenizer.is_reversible if text.truecase is None else text.truecase
+            return TextFormat(text.subwords.type, tokenizer, text.inline_casing, text.replace, truecase)
         ModelConfig.load(self.base_model.path)
         with opening(self.base_model.path):
             stored = TextFormat.load(self.base_model.path)
-        default = TextFormat(SubwordSettings.type, TokenizerSettings())
-        for key in ("subwords", "tokenizer", "inline_casing", "truecase"):
-            if getattr(own, key) not in (getattr(default, key), getattr(stored, key)) or text.subwords.codes:
-                raise KinmtError(
-                    f"text: {self.base_model.written} has its own way to write text. "
-                    "Keep only `replace`, `subwords.size` and `subwords.corpora`."
-                )
-        return TextFormat(
-            stored.subwords,
-            stored.tokenizer,
-            stored.inline_casing,
-            stored.replace | own.replace,
-            stored.truecase,
-        )
+        theirs = vars(stored) | vars(stored.tokenizer)
+        keys = ("tokenizer", "normalize_punctuation", "moses_rules", "inline_casing", "truecase")
+        if (
+            any(getattr(text, key) not in (getattr(TextSettings(), key), theirs[key]) for key in keys)
+            or text.subwords.type not in (SubwordSettings.type, stored.subwords)
+            or text.subwords.codes
+        ):
+            raise KinmtError(
+                f"text: {self.base_model.written} has its own way to write text. "
+                "Keep only `replace`, `subwords.size` and `subwords.corpora`."
+            )
+        return replace(stored, replace=stored.replace | text.replace)
 
     def languages(self, section: str, name: str) -> list[str]:
         """Of a dev or test set."""

@@ -4,7 +4,7 @@ from typing import Any
 
 from kinmt.errors import KinmtError
 from kinmt.recipe.corpora import CorpusPlanner, with_language
-from kinmt.recipe.jobs import Job
+from kinmt.recipe.jobs import Implied, Job
 from kinmt.recipe.schema import Recipe, Stage
 from kinmt.recipe.validation import choices, look_up
 from kinmt.settings import narrow
@@ -147,8 +147,11 @@ class StagePlanner:
             raise KinmtError(
                 f"{key}.via: name another language that this stage trains. {choices(trip.via, known)}"
             )
-        encoded = self.corpora.encoded(trip.corpus)
-        return [{"name": trip.corpus, "direction": (side, trip.via), "encoded": encoded} for side in sides]
+        text = {
+            "encoded": self.corpora.encoded(trip.corpus),
+            "text": Implied(self.corpora.cleaned(trip.corpus)),
+        }
+        return [{"name": trip.corpus, "direction": (side, trip.via), **text} for side in sides]
 
     def _dev_sets(self, stage: Stage, trained: set[Direction], key: str) -> list[dict[str, Any]]:
         """The named dev sets, or else those with a direction that the stage trains."""

@@ -6,8 +6,9 @@ from typing import Any
 
 from kinmt.corpus.fetch import public_url
 from kinmt.errors import KinmtError
+from kinmt.evaluation.verdict import COPY_STAGE
 from kinmt.recipe.jobs import Job
-from kinmt.recipe.schema import BEST_MODEL, COPY_STAGE, MAIN_VARIANT, Corpus, Recipe
+from kinmt.recipe.schema import BEST_MODEL, MAIN_VARIANT, Corpus, Recipe
 from kinmt.recipe.stages import StagePlanner
 from kinmt.recipe.validation import choices, look_up
 
@@ -196,6 +197,7 @@ class VariantPlanner:
                 if job.path in needed
             ],
             "scores": [row | {"scores": [row["scores"][run]]} for row in self.stage_rows(only=stage)],
+            "baselines": [row for row in self.baseline_rows() if row["stage"] == COPY_STAGE],
             "base": base and base.path.resolve().name,
         }
         return Job("publish_model", f"publish {system}", arguments, f"models/{system}")

@@ -10,7 +10,7 @@ from typing import Any
 from pydantic import validate_call
 
 from kinmt.files import atomic, digest, digest_json, link, remove, visible_files
-from kinmt.recipe.jobs import INPUT
+from kinmt.recipe.jobs import IMPLIED, INPUT
 from kinmt.recipe.rules import RULES
 from kinmt.running.locks import exclusively
 
@@ -46,7 +46,7 @@ def run(description: dict[str, Any], call: Caller = call_here) -> None:
     if not rule.costly:
         make(output, None)
         return
-    contents = _with_inputs(description["arguments"], lambda path: digest(Path(path)))
+    contents = _with_inputs(description["arguments"], lambda path: digest(Path(path)), for_digest=True)
     folder = Path(description["results"], STATES_FOLDER, name, digest_json([rule.version, contents])[:32])
     result, state = folder / "result", folder / "unfinished"
     # Two variants can differ in their keys and still do the same work.
@@ -63,9 +63,15 @@ def run(description: dict[str, Any], call: Caller = call_here) -> None:
             link(partial / file.name, file)
 
 
-def _with_inputs(value: Any, convert: Callable[[str], str]) -> Any:
+def _with_inputs(value: Any, convert: Callable[[str], str], for_digest: bool = False) -> Any:
     if isinstance(value, dict):
         if value.keys() == {INPUT}:
             return convert(value[INPUT])
-        return {key: _with_inputs(item, convert) for key, item in value.items()}
-    return [_with_inputs(item, convert) for item in value] if isinstance(value, list) else value
+        if value.keys() == {IMPLIED}:
+            return convert(value[IMPLIED][INPUT])
+        return {
+            key: _with_inputs(item, convert, for_digest)
+            for key, item in value.items()
+            if not (for_digest and isinstance(item, dict) and IMPLIED in item)
+        }
+    return [_with_inputs(item, convert, for_digest) for item in value] if isinstance(value, list) else value

@@ -7,9 +7,8 @@ import numpy as np
 
 from kinmt.corpus.rows import Rows, in_blocks
 from kinmt.files import concatenate, visible_files
+from kinmt.text.pipeline import TextPipeline
 from kinmt.text.sentences import Sentences
-from kinmt.text.settings import TextFormat
-from kinmt.text.subwords import load_segmenter
 
 # Bare little-endian arrays, so that shards are joined by concatenation.
 _INTEGER = "<i4"
@@ -17,14 +16,14 @@ _COUNT = "<i8"
 
 
 def encode(out: Path, tokenized: Path, subwords: Path) -> None:
-    segmenter, cased = load_segmenter(subwords), TextFormat.load(subwords).inline_casing
-    rows = Rows(tokenized)
+    pipeline, rows = TextPipeline(subwords), Rows(tokenized)
     for language in rows.languages:
-        for as_source in {False, language in cased}:
+        for as_source in {False, language in pipeline.format.inline_casing}:
             blocks = (
-                segmenter.encode_lines(lines, as_source) for lines in in_blocks(rows.side(language), 1000)
+                pipeline.encode_corpus(lines, language, as_source)
+                for lines in in_blocks(rows.side(language), 1000)
             )
-            write_side(out, language, blocks, len(segmenter.vocabulary), as_source)
+            write_side(out, language, blocks, len(pipeline.vocabulary), as_source)
 
 
 def write_side(

@@ -31,7 +31,7 @@ class _Rules(MosesTokenizer):
 class Moses:
     def __init__(self, language: str) -> None:
         self._rules = rules = _Rules(language)
-        self._abbreviations = frozenset(rules.NONBREAKING_PREFIXES)
+        self.abbreviations = frozenset(rules.NONBREAKING_PREFIXES)
         # `re` looks basic characters up in a table, but goes through all others one by one.
         basic = "".join([character for character in rules.IsAlnum if character <= _LAST_BASIC_CHARACTER])
         self._maybe_symbol = re.compile(f"[^{re.escape(basic)} .,'`-]")
@@ -50,7 +50,7 @@ class Moses:
                 continue
             if index < last:
                 words[index] = self._split_word(word, index == 0, self._stand_in(words[index + 1][0]))
-            elif word[-1] == "." and (stem := word[:-1]).isalnum() and stem not in self._abbreviations:
+            elif word[-1] == "." and (stem := word[:-1]).isalnum() and stem not in self.abbreviations:
                 words[index] = f"{stem} ."
             else:
                 words[index] = self._split_word(word, index == 0, "")

@@ -2,13 +2,11 @@
 
 from array import array
 from collections.abc import Callable, Sequence
-from functools import lru_cache
 
 import numpy as np
 
 from kinmt.text.casing import lower_and_tag
 from kinmt.text.sentences import Sentences
-from kinmt.text.truecasing import change_first_word, without_capital
 from kinmt.text.vocabulary import PAD, UNKNOWN, Vocabulary
 
 _CACHED_WORDS = 1_000_000
@@ -31,29 +29,23 @@ class Segmenter:
     def __init__(self, vocabulary: Vocabulary, split: Callable[[str], list[int]]) -> None:
         self.vocabulary, self._split = vocabulary, split
         self._caches = {False: _WordIds(split), True: _WordIds(self._split_and_tag)}
-        self._usual_spelling = lru_cache(_CACHED_WORDS)(self._cheaper_spelling)
-        self.truecase = False
 
     def encode(self, tokenized: str, inline_casing: bool = False) -> list[int]:
-        if self.truecase and not inline_casing:
-            tokenized = change_first_word(tokenized, self._usual_spelling)
         return array("i", b"".join(map(self._caches[inline_casing].__getitem__, tokenized.split()))).tolist()
 
     def encode_lines(self, tokenized: Sequence[str], inline_casing: bool = False) -> Sentences:
-        if self.truecase and not inline_casing:
-            tokenized = [change_first_word(line, self._usual_spelling) for line in tokenized]
         words = " \n ".join([*tokenized, ""]).split(" ")
         ids = np.frombuffer(b"".join(map(self._caches[inline_casing].__getitem__, words)), np.int32)
         return Sentences(ids[ids != PAD], np.diff(np.flatnonzero(ids == PAD), prepend=-1) - 1)
 
-    def _cheaper_spelling(self, word: str) -> str:
-        """The usual spelling has fewer units, or else earlier ones, so no list of words is needed."""
+    def cheapest(self, *spellings: str) -> str:
+        """A word's usual spelling has fewer units than its others, or else earlier ones."""
 
         def cost(spelling: str) -> tuple[bool, int, int]:
             ids = self._split(spelling)
             return UNKNOWN in ids, len(ids), max(ids)
 
-        return min(without_capital(word), word, key=cost)
+        return min(spellings, key=cost)
 
     def _split_and_tag(self, word: str) -> list[int]:
         lowered, tag = lower_and_tag(word)

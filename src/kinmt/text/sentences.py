@@ -38,6 +38,13 @@ class Sentences:
         shifts = self.starts[rows] - (np.cumsum(lengths) - lengths)
         return Sentences(self.tokens[np.repeat(shifts, lengths) + np.arange(lengths.sum())], lengths)
 
+    def replacing(self, rows: np.ndarray, others: "Sentences") -> "Sentences":
+        """With `others` in the place of these rows."""
+        order = np.arange(len(self))
+        order[rows] = len(self) + np.arange(len(rows))
+        both = Sentences(np.append(self.tokens, others.tokens), np.append(self.lengths, others.lengths))
+        return both.take(order)
+
     def owners(self) -> np.ndarray:
         """The sentence that each token belongs to."""
         return np.repeat(np.arange(len(self)), self.lengths)

@@ -8,13 +8,20 @@ from kinmt.files import read_json, write_json
 from kinmt.settings import Settings, setting
 
 TEXT_FILE = "text.json"
+TokenizerName = Literal["reversible", "moses", "none"]
 
 
 @dataclass(frozen=True)
 class TokenizerSettings(Settings):
-    tokenizer: Literal["moses", "none"] = "moses"
+    # Not a recipe's default. Keys leave this value out, so Moses' stored artefacts keep theirs.
+    tokenizer: TokenizerName = "moses"
     normalize_punctuation: bool = False
     moses_rules: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def is_reversible(self) -> bool:
+        """Such a model also has markers, and its languages' conventions."""
+        return self.tokenizer == "reversible"
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import logging
 import math
 import shutil
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import replace as changed
 from pathlib import Path
 from typing import Literal
@@ -12,12 +12,24 @@ from typing import Literal
 import numpy as np
 
 from kinmt.corpus.rows import Rows, in_blocks, lines_by_language
+from kinmt.corpus.words import count_words
 from kinmt.text.bpe import CODES_FILE, Bpe, learn_merges, read_codes
 from kinmt.text.casing import TAGS, lower_and_tag
+from kinmt.text.conventions import (
+    CONVENTIONS_FILE,
+    FIRST_WORD,
+    Conventions,
+    learn_conventions,
+    load_conventions,
+    save_conventions,
+)
+from kinmt.text.markers import MARKERS
+from kinmt.text.pipeline import load_segmenter
+from kinmt.text.reversible import JOINER
 from kinmt.text.settings import TEXT_FILE, TextFormat, TokenizerSettings
-from kinmt.text.truecasing import first_word, truecase_counts
+from kinmt.text.truecasing import Casing, truecase_counts
 from kinmt.text.unigram import SCORES_FILE, Unigram, learn_pieces
-from kinmt.text.vocabulary import RESERVED, VOCABULARY_FILE
+from kinmt.text.vocabulary import MARKER_UNITS, RESERVED, VOCABULARY_FILE
 
 log = logging.getLogger(__name__)
 
@@ -38,15 +50,19 @@ def learn_subwords(
     replace: dict[str, dict[str, str]] | None = None,
     truecase: bool = False,
 ) -> None:
-    words, alphabet = sample_equally(list(map(Rows, shards)), sample, seed, inline_casing, truecase)
-    tags = TAGS if inline_casing else ()
+    parts, conventions, markers = list(map(Rows, shards)), {}, []
+    if tokenizer.is_reversible:
+        conventions, markers = learn_conventions(parts, lines_by_language(parts)), MARKER_UNITS
+        save_conventions(out, conventions)
+    words, alphabet = sample_equally(parts, sample, seed, inline_casing, truecase, conventions)
+    tags, usual_size = TAGS if inline_casing else (), default_size(_length_in_words(words))
     if kind == "unigram":
-        pieces = learn_pieces(words, size or default_size(words.total()) + len(alphabet))
-        Unigram.covering(pieces, [*alphabet, *tags]).save(out)
+        pieces = learn_pieces(words, size or usual_size + len(alphabet))
+        Unigram.covering(pieces, [*alphabet, *tags], markers).save(out)
         learned, name = len(pieces) + 1, "pieces"  # SentencePiece counts its unknown piece.
     else:
-        merges = read_codes(codes) if codes else learn_merges(words, size or default_size(words.total()))
-        Bpe.covering(merges, alphabet, tags).save(out, words)
+        merges = read_codes(codes) if codes else learn_merges(words, size or usual_size)
+        Bpe.covering(merges, alphabet, [*markers, *tags]).save(out, words)
         learned, name = len(merges), "merges"
     if size and learned < size:
         log.warning("the text is too small for text.subwords.size %d; using %d %s", size, learned, name)
@@ -65,9 +81,18 @@ def extend_subwords(
 ) -> None:
     """A model's units under their old ids, then new characters, then units learned on its new languages."""
     text, old = TextFormat.load(model), load_segmenter(model)
-    parts = [Rows(shard) for shard in shards]
-    words, alphabet = sample_equally(parts, None, seed, text.inline_casing, text.truecase, new_languages)
-    size = size or default_size(words.total()) // 2
+    parts, conventions = [Rows(shard) for shard in shards], {}
+    if text.tokenizer.is_reversible:
+        conventions = load_conventions(model)
+        for language, learned in learn_conventions(parts, lines_by_language(parts)).items():
+            conventions[language] = (
+                conventions[language].extended(learned) if language in conventions else learned
+            )
+        save_conventions(out, conventions)
+    words, alphabet = sample_equally(
+        parts, None, seed, text.inline_casing, text.truecase, conventions, new_languages
+    )
+    size = size or default_size(_length_in_words(words)) // 2
     if isinstance(old, Unigram):
         pieces = learn_pieces(words, size + len(alphabet)) if words else {}
         Unigram.covering(old.scores | pieces | old.scores, alphabet).save(out)
@@ -85,6 +110,7 @@ def sample_equally(
     seed: int,
     lowered: Collection[str] = (),
     truecase: bool = False,
+    conventions: Mapping[str, Conventions] | None = None,
     only: Collection[str] | None = None,
 ) -> tuple[Counter[str], set[str]]:
     """The words in `lines` random lines of each language, and the characters of all lines."""
@@ -103,18 +129,33 @@ def sample_equally(
         text = (line for part in parts if language in part.languages for line in part.side(language))
         own: Counter[str] = Counter()
         first_words: Counter[str] = Counter()
+        # There are no units yet, so a word that the conventions do not know keeps its spelling.
+        casing = Casing(
+            conventions[language] if conventions else Conventions(), lambda *ways: ways[-1], truecase
+        )
         for block in in_blocks(zip(text, repeats.data, strict=True), 10_000):
             alphabet |= _characters("".join([line for line, _ in block]))
+            if conventions:
+                block = [(casing.plain(line)[0], times) for line, times in block if times]
+            elif truecase:
+                starts = ((FIRST_WORD.match(line), times) for line, times in block)
+                first_words.update([found[2] for found, times in starts if found for _ in range(times)])
             own.update("".join([f"{line} " * times for line, times in block]).split())
-            if truecase:
-                first_words.update([first_word(line) for line, times in block for _ in range(times)])
-        truecase_counts(own, first_words)
+        truecase_counts(own, first_words, casing)
         if only is None or language in only:
             for word, count in own.items():
                 words[lower_and_tag(word)[0] if language in lowered else word] += count
-    if lowered:
+    if lowered or conventions:
         alphabet.update("".join(alphabet).lower(), "".join(words))
+    if conventions:
+        alphabet = alphabet - {*MARKERS} | {JOINER}
+        for marker in MARKERS:
+            del words[marker]
     return words, alphabet
+
+
+def _length_in_words(words: Counter[str]) -> int:
+    return sum(count_words(word) * count for word, count in words.items())
 
 
 def _characters(text: str) -> set[str]:
@@ -126,19 +167,10 @@ def default_size(sampled_words: int) -> int:
     return min(32_000, max(200, int(round(4 * math.sqrt(sampled_words), -2))))
 
 
-def load_segmenter(folder: Path) -> Bpe | Unigram:
-    text = TextFormat.load(folder)
-    segmenter = Unigram.load(folder) if text.subwords == "unigram" else Bpe.load(folder)
-    segmenter.truecase = text.truecase
-    return segmenter
-
-
 def subword_files(folder: Path) -> list[str]:
-    return [
-        TEXT_FILE,
-        VOCABULARY_FILE,
-        SCORES_FILE if TextFormat.load(folder).subwords == "unigram" else CODES_FILE,
-    ]
+    text = TextFormat.load(folder)
+    units = SCORES_FILE if text.subwords == "unigram" else CODES_FILE
+    return [TEXT_FILE, VOCABULARY_FILE, units, *[CONVENTIONS_FILE] * text.tokenizer.is_reversible]
 
 
 def copy_subwords(source: Path, target: Path) -> None:

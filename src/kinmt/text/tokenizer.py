@@ -1,10 +1,14 @@
 """Raw text to words, and back."""
 
+from collections.abc import Collection
 from operator import call
 from pathlib import Path
 
 from kinmt.corpus.clean import decode_entities, normalize
-from kinmt.corpus.rows import Rows, Shard, write_rows
+from kinmt.corpus.rows import Row, Rows, Shard, write_rows
+from kinmt.text import reversible
+from kinmt.text.protected import mark_row
+from kinmt.text.sentence_ends import after_list_mark
 from kinmt.text.settings import TokenizerSettings
 
 # sacremoses' Czech detokeniser glues numbers to the word before them; its general rules do not.
@@ -16,8 +20,10 @@ class Tokenizer:
     """For one language. Tokenised text has single spaces between its words."""
 
     def __init__(self, settings: TokenizerSettings, language: str) -> None:
+        self._reversible = settings.is_reversible
         self._punctuation = self._splitter = self._joiner = None
-        if settings.tokenizer == "none" and not settings.normalize_punctuation:
+        self.abbreviations: Collection[str] = ()
+        if settings.tokenizer != "moses" and not settings.normalize_punctuation:
             return
         import sacremoses
 
@@ -28,21 +34,34 @@ class Tokenizer:
             self._punctuation = sacremoses.MosesPunctNormalizer(rules, pre_replace_unicode_punct=True)
         if settings.tokenizer == "moses":
             self._splitter = Moses(rules)
+            self.abbreviations = self._splitter.abbreviations
             self._joiner = sacremoses.MosesDetokenizer(
                 _GENERAL_RULES if rules in _FAULTY_DETOKENIZERS else rules
             )
 
     def tokenize(self, line: str) -> str:
-        line = normalize(decode_entities(line))
+        if not self._reversible:
+            line = normalize(decode_entities(line))
         if self._punctuation:
             line = " ".join(self._punctuation.normalize(line).split())
+        if self._reversible:
+            return reversible.tokenize(line)
         return self._splitter.tokenize(line) if self._splitter else line
 
     def detokenize(self, text: str) -> str:
+        if self._reversible:
+            return reversible.detokenize(text)
         return self._joiner.detokenize(text.split(), unescape=False) if self._joiner else text
 
 
 def tokenize(out: Path, corpus: Path, settings: TokenizerSettings, shard: Shard) -> None:
     rows = Rows(corpus)
     tokenizers = [Tokenizer(settings, language).tokenize for language in rows.languages]
-    write_rows(out, rows.languages, (list(map(call, tokenizers, row)) for row in rows.shard(shard)))
+    text = map(_as_a_model_reads_it, rows.shard(shard)) if settings.is_reversible else rows.shard(shard)
+    write_rows(out, rows.languages, (list(map(call, tokenizers, row)) for row in text))
+
+
+def _as_a_model_reads_it(row: Row) -> Row:
+    """Without list marks, and with markers. A pair stays whole, since its sentences need not match."""
+    marked = mark_row([decode_entities(side[after_list_mark(side) :]) for side in row])
+    return [normalize(side, keep_spaces=True) for side in marked]

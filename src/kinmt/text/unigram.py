@@ -28,9 +28,10 @@ class Unigram(Segmenter):
         )
 
     @classmethod
-    def covering(cls, scores: dict[str, float], units: Iterable[str]) -> "Unigram":
-        """With these further units, as unlikely as any."""
+    def covering(cls, scores: dict[str, float], units: Iterable[str], first: Iterable[str] = ()) -> "Unigram":
+        """With these further units, before and after the others, as unlikely as any."""
         lowest = min(scores.values(), default=0.0)
+        scores = dict.fromkeys(first, lowest) | scores
         return cls(scores | {unit: lowest for unit in sorted({*units, WORD_END}) if unit not in scores})
 
     @classmethod

@@ -9,18 +9,23 @@ from pathlib import Path
 
 from kinmt.files import read_json, write_json
 from kinmt.text.casing import TAGS
+from kinmt.text.markers import HINTS, MARKERS
 
 PAD, END, UNKNOWN, MASK = range(4)
 RESERVED = 4
 WORD_END = " "
 VOCABULARY_FILE = "vocabulary.json"
+MARKER_UNITS = [marker + WORD_END for marker in MARKERS]
+MARKER_IDS = {marker: index for index, marker in enumerate(MARKERS, RESERVED)}
+_SILENT_UNITS = {*TAGS, *(hint + WORD_END for hint in HINTS)}
 
 
 class Vocabulary:
     def __init__(self, units: Sequence[str]) -> None:
         self.units = [""] * RESERVED + list(units)
         self.ids = {unit: index for index, unit in enumerate(units, RESERVED)}
-        self._spellings = ["" if unit in TAGS else unit for unit in self.units]
+        self._spellings = ["" if unit in _SILENT_UNITS else unit for unit in self.units]
+        self.has_markers = self.units[RESERVED : RESERVED + len(MARKERS)] == MARKER_UNITS
 
     def __len__(self) -> int:
         return len(self.units)
@@ -48,8 +53,9 @@ class Vocabulary:
         return ["<pad>", "</s>", "<unk>", "<mask>", *marked]
 
     def piece_ids(self) -> dict[str, int]:
-        """The inverse of `pieces`, for real units only."""
-        return {piece: index for index, piece in enumerate(self.pieces()) if index >= RESERVED}
+        """The inverse of `pieces`, for units of text only."""
+        first = RESERVED + len(MARKERS) * self.has_markers
+        return {piece: index for index, piece in enumerate(self.pieces()) if index >= first}
 
     def save(self, folder: Path) -> None:
         write_json(folder / VOCABULARY_FILE, self.units[RESERVED:])

@@ -32,6 +32,7 @@ def average_models(out: Path, models: list[Path]) -> None:
         raise KinmtError("These models differ in shape or in languages. Combine them with `ensemble`.")
     for other in others:
         first.language_units |= other.language_units
+        first.directions = first.directions.adding(list(other.directions))
     save_model(out, first, models[0], _mean(dict(member.named_parameters()) for member in members))
 
 

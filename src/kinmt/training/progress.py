@@ -12,6 +12,7 @@ import numpy as np
 from kinmt.status import Status, tell_scalars, tell_status
 from kinmt.text.sentences import Sentences
 from kinmt.training.schedule import Schedule
+from kinmt.training.settings import METRIC_NAMES, metric_of
 
 log = logging.getLogger(__name__)
 
@@ -64,8 +65,9 @@ class Progress:
             for task, sums in self.sums.items()
         }
 
-    def add_dev_scores(self, entry: dict[str, Any], metric: str) -> None:
-        self._note = f"dev {'BLEU' if metric == 'bleu' else metric} {entry[metric]:.1f}"
+    def add_dev_scores(self, entry: dict[str, Any]) -> None:
+        metric = metric_of(entry)
+        self._note = f"dev {METRIC_NAMES[metric]} {entry[metric]:.1f}"
         tell_scalars(
             entry["update"], {f"dev {metric}/{name}": score for name, score in entry["scores"].items()}
         )

@@ -10,13 +10,15 @@ from kinmt.files import atomic, visible_files
 from kinmt.model.folder import save_weights
 from kinmt.training import ranks
 from kinmt.training.optimizer import Optimizer
+from kinmt.training.settings import metric_of
 
 # In a training job's state folder and in its output. A published model leaves it out.
 KEPT_FOLDER = "checkpoints"
 
 
 def merit(entry: dict[str, Any]) -> float:
-    return entry["bleu"] if "bleu" in entry else -entry["perplexity"]
+    metric = metric_of(entry)
+    return -entry[metric] if metric == "perplexity" else entry[metric]
 
 
 def kept_checkpoints(model: Path) -> list[Path]:

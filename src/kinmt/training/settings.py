@@ -1,11 +1,17 @@
 """What a stage trains on, how, and for how long."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 from kinmt.settings import Settings, setting
 
 Direction = tuple[str, str]
+METRIC_NAMES = {"chrf": "chrF", "bleu": "BLEU", "perplexity": "perplexity"}
+
+
+def metric_of(validation: dict[str, Any]) -> str:
+    """Of an entry in a stage's history."""
+    return next(metric for metric in METRIC_NAMES if metric in validation)
 
 
 @dataclass(frozen=True)
@@ -119,14 +125,14 @@ class ValidationSettings(Settings):
     every: int | None = setting(None, ge=1)
     lines: int = setting(1000, ge=1)
     blend: bool = True
-    metric: Literal["bleu", "perplexity"] = "bleu"
+    metric: Literal["chrf", "bleu", "perplexity"] = "chrf"
     join: bool = False
     round_trip: RoundTrip | None = None
     keep: int = setting(4, ge=0, le=100)
 
     def __post_init__(self) -> None:
-        if self.round_trip and (self.metric != "bleu" or self.join):
-            raise ValueError("a round trip is scored by its own BLEU, so remove `metric` and `join`")
+        if self.round_trip and (self.metric == "perplexity" or self.join):
+            raise ValueError("a round trip is scored by its own chrF or BLEU, so remove `metric` and `join`")
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,8 @@ from kinmt.model.folder import load_model, save_model
 from kinmt.model.settings import ModelSettings
 from kinmt.model.transformer import Transformer
 from kinmt.text.encoded import languages_in, open_sides, unit_counts
+from kinmt.text.pipeline import load_segmenter
+from kinmt.text.segmenter import Segmenter
 from kinmt.text.vocabulary import Vocabulary
 from kinmt.training import ranks
 from kinmt.training.first_weights import initialize
@@ -81,7 +83,8 @@ def build_trainer(
 ) -> Trainer:
     device = best_device()
     vocabulary = Vocabulary.load(subwords)
-    tasks = _build_tasks(settings, corpora, vocabulary, seed)
+    segmenter = load_segmenter(subwords) if vocabulary.has_markers else None
+    tasks = _build_tasks(settings, corpora, vocabulary, segmenter, seed)
     epoch_tokens = sum(task.tokens for task in tasks)
     counts = _counts_by_language(corpora.values())
     targets = sorted({task.route.target for task in tasks})
@@ -91,7 +94,11 @@ def build_trainer(
     else:
         model = Transformer(start.shape(epoch_tokens, device.type == "cuda"), len(vocabulary), [])
         initialize(model, seed, np.sum([counts[target] for target in targets], 0), runs)
+    model.has_markers = vocabulary.has_markers
     model.add_languages(languages)
+    model.directions = model.directions.adding(
+        [((task.route.source, task.route.target), task.longest_source) for task in tasks]
+    )
     for language, used in counts.items():
         model.add_units(language, used)
     samplers = _samplers(model, {target: counts[target] for target in targets}, settings)
@@ -112,7 +119,7 @@ def build_trainer(
     )
     if not dev:
         log.info("no dev set matches a direction of this stage, so its last weights are kept")
-    validation = Validation(dev, vocabulary, settings.validate)
+    validation = Validation(dev, subwords, model.directions, settings.validate)
     return Trainer(model, optimizer, tasks, samplers, validation, schedule, settings, hyperparameters)
 
 
@@ -141,7 +148,11 @@ def _samplers(
 
 
 def _build_tasks(
-    settings: TrainingSettings, corpora: dict[str, Path], vocabulary: Vocabulary, seed: int
+    settings: TrainingSettings,
+    corpora: dict[str, Path],
+    vocabulary: Vocabulary,
+    segmenter: Segmenter | None,
+    seed: int,
 ) -> list[Task]:
     halves = np.array(vocabulary.halves()) if settings.subword_dropout else None
     sides = {name: open_sides(corpus) for name, corpus in corpora.items()}
@@ -156,6 +167,7 @@ def _build_tasks(
                 settings,
                 batch_tokens(settings),
                 (seed, len(tasks)),
+                segmenter,
             )
             if task.left_out:
                 log.info("%s: %d lines of %s are too long or short", task.name, task.left_out, entry.corpus)

@@ -9,18 +9,22 @@ from kinmt.decoding.search import search
 from kinmt.decoding.settings import TIGHT_CAP, SearchSettings
 from kinmt.errors import KinmtError
 from kinmt.model.transformer import Transformer
+from kinmt.text.segmenter import Segmenter
 from kinmt.text.sentences import Sentences
 from kinmt.text.vocabulary import MASK
 from kinmt.training import ranks
 from kinmt.training.batches import Batch, cut_batches
 from kinmt.training.noise import add_noise, mask_spans, split_units
+from kinmt.training.placeholders import MarkerNoise
 from kinmt.training.progress import GenerationCounts
 from kinmt.training.settings import Route, TaskSettings, TrainingSettings
 
 # Batches' worth of sentences that are sorted by length together.
 _WINDOW_BATCHES = 2000
 _FEWEST_UNITS_FOR_MASS = 5
-_SHUFFLE, _CUT, _SAMPLE, _NOISE, _SPLIT = range(5)
+# A model copes with sentences somewhat longer than nearly all that it saw.
+_USUAL_LENGTHS, _LENGTH_MARGIN, _LEAST_LONGEST = 0.99, 1.25, 24
+_SHUFFLE, _CUT, _SAMPLE, _NOISE, _SPLIT, _MARK = range(6)
 
 
 class Task:
@@ -38,8 +42,9 @@ class Task:
         stage: TrainingSettings,
         batch_tokens: int,
         seed: tuple[int, int],
+        segmenter: Segmenter | None = None,
     ) -> None:
-        """`halves` are the vocabulary's, for subword dropout."""
+        """`halves` are the vocabulary's, for subword dropout. With a `segmenter`, `mt` teaches markers."""
         self.settings = settings
         self.route = route
         self.name = f"{settings.objective} {route.source}→{route.target}"
@@ -61,6 +66,11 @@ class Task:
                 f"{self.name}: no line of {settings.corpus} has {fewest} to {stage.max_units} units. "
                 "Raise `max_units`, or use another corpus."
             )
+        usual = np.quantile(self._read.lengths[self._rows], _USUAL_LENGTHS, method="higher")
+        self.longest_source = min(stage.max_units, max(_LEAST_LONGEST, int(_LENGTH_MARGIN * usual)))
+        self._markers = None
+        if segmenter and settings.objective == "mt":
+            self._markers = MarkerNoise(self._read, self._targets, segmenter)
         self.left_out = len(longer) - len(self._rows)
         self.tokens = int(self._targets.lengths[self._rows].sum()) + len(self._rows)
         window_tokens = batch_tokens * (stage.generate_ahead if settings.generates else _WINDOW_BATCHES)
@@ -118,12 +128,14 @@ class Task:
         return self._epoch_order[1][window :: self._windows_per_epoch]
 
     def _open_window(self, sources: Sentences) -> None:
-        self._whole_sources = sources
+        self._whole_sources, targets = sources, self._targets.take(self._window_rows())
+        if self._markers:
+            sources, targets = self._markers.add_to(sources, targets, self._random(_MARK, self._window))
         if self._halves is not None:
             sources = split_units(
                 sources, self._halves, self._subword_dropout, self._random(_SPLIT, self._window)
             )
-        self._window_sources, self._window_targets = sources, self._targets.take(self._window_rows())
+        self._window_sources, self._window_targets = sources, targets
         random = self._random(_CUT, self._window)
         self._batches = cut_batches(sources, self._window_targets, self._batch_tokens, random)
 

@@ -21,7 +21,7 @@ from kinmt.training.progress import Progress
 from kinmt.training.rivals import RivalSampler
 from kinmt.training.schedule import Schedule
 from kinmt.training.selection import Selection
-from kinmt.training.settings import TrainingSettings
+from kinmt.training.settings import TrainingSettings, metric_of
 from kinmt.training.tasks import Task
 from kinmt.training.validation import Validation
 
@@ -199,7 +199,7 @@ class Trainer:
         self.progress.report()
         if self.validation.validators:
             self._score_weights()
-            self.progress.add_dev_scores(self.selection.history[-1], self.settings.validate.metric)
+            self.progress.add_dev_scores(self.selection.history[-1])
         self.selection.offer(state, self.schedule.updates)
         factor_before, best = self._plateau_factor, self.selection.best_masters
         self._count_plateaus()
@@ -252,4 +252,7 @@ class Trainer:
         self._validations_done = state["validations_done"]
         self._failed_updates = state["failed_updates"]
         self.selection.load_state_dict(state)
+        if self.selection.history:
+            # Before chrF was the default, the same settings chose by BLEU. Scores must stay comparable.
+            self.validation.metric = metric_of(self.selection.history[0])
         self._count_plateaus()

@@ -1,4 +1,4 @@
-"""Scores on dev sets. BLEU is on tokenised text, so that training needs no Moses.
+"""Scores on dev sets, whose lines are read and written as a user's are, and searched greedily.
 
 Each set gives counts that add up, over ranks and over sets that are joined.
 """
@@ -6,54 +6,64 @@ Each set gives counts that add up, over ranks and over sets that are joined.
 import logging
 import math
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import compress
 from pathlib import Path
 from statistics import fmean
 from typing import Any
 
 import numpy as np
 import torch
+from sacrebleu.metrics.base import Metric
 from sacrebleu.metrics.bleu import BLEU
+from sacrebleu.metrics.chrf import CHRF
 
 from kinmt.corpus.rows import Rows
+from kinmt.corpus.words import bleu_tokenizer_for
 from kinmt.decoding.search import search
+from kinmt.decoding.segments import Segments, Sentence, sources_of
+from kinmt.model.directions import Directions
 from kinmt.model.transformer import Transformer
 from kinmt.text.encoded import open_sentences
-from kinmt.text.sentences import Sentences
-from kinmt.text.truecasing import capitalised
-from kinmt.text.vocabulary import Vocabulary
+from kinmt.text.pipeline import TextPipeline
+from kinmt.text.tokenizer import Tokenizer
 from kinmt.training import ranks
 from kinmt.training.batches import Batch, cut_batches
 from kinmt.training.loss import batch_loss
 from kinmt.training.progress import copy_rate
-from kinmt.training.settings import Direction, ValidationSettings
+from kinmt.training.settings import METRIC_NAMES, Direction, ValidationSettings
 
 log = logging.getLogger(__name__)
 
 MAX_DEV_UNITS = 500
 _PERPLEXITY_BATCH_TOKENS = 2000
-_ORDERS = 4
+# The counts of a line that is empty on both sides.
+_NO_COUNTS = {"bleu": 10, "chrf": 18}
 
 
 @dataclass(frozen=True)
 class DevSet:
-    """Without `tokenized`, the source text of a round trip through the direction's target."""
+    """If `text` lacks the direction's target, it is the source of a round trip through that language."""
 
     name: str
     direction: Direction
     encoded: Path
+    text: Path
+    # With these references, BLEU is on the model's own tokens, as in the papers.
     tokenized: Path | None = None
 
 
 class Validator:
     """One direction of one dev set, on at most `lines` evenly spread lines."""
 
-    def __init__(self, dev: DevSet, vocabulary: Vocabulary, lines: int) -> None:
+    def __init__(self, dev: DevSet, text: TextPipeline, directions: Directions, lines: int) -> None:
         source, target = self._direction = dev.direction
-        self._round_trip = dev.tokenized is None
+        self._dev, self._text, self._directions = dev, text, directions
+        self._round_trip = target not in Rows(dev.text).languages
         self.name = f"{dev.name} {source}→{target}" + f"→{source}" * self._round_trip
-        self._vocabulary = vocabulary
+        self._last_language = source if self._round_trip else target
         sources = open_sentences(dev.encoded, source, as_source=True)
-        targets = open_sentences(dev.encoded, source if self._round_trip else target)
+        targets = open_sentences(dev.encoded, self._last_language)
         rows = np.flatnonzero(
             (sources.lengths > 0) & (np.maximum(sources.lengths, targets.lengths) <= MAX_DEV_UNITS)
         )
@@ -65,34 +75,55 @@ class Validator:
         )
         rows = rows[ranks.own_rows()]
         self._sources, self._targets = sources.take(rows), targets.take(rows)
-        if dev.tokenized:
-            # The words as written: references that went through the vocabulary would lose unknown characters.
-            references = list(Rows(dev.tokenized).side(target))
-            self._references = [capitalised(references[row]) for row in rows]
-        else:
-            self._references = self._words(self._targets)
+        self._is_chosen = np.bincount(rows, minlength=len(sources))
+        self._metrics: dict[str, Metric] = {}
 
-    def _words(self, sentences: Sentences) -> list[str]:
-        """With the first capital, which a truecased model leaves to the translator."""
-        return [capitalised(self._vocabulary.decode(ids)) for ids in sentences.to_lists()]
+    def _lines(self, corpus: Path, language: str) -> list[str]:
+        return list(compress(Rows(corpus).side(language), self._is_chosen.data))
 
-    def bleu_counts(self, model: Transformer) -> np.ndarray:
-        """Matched and total n-grams, the two lengths, and the units copied and written."""
-        outputs = search(model, self._sources, self._direction)
-        copying = [outputs.count_found_in(self._sources), len(outputs.tokens)]
+    @cached_property
+    def _segments(self) -> list[Segments]:
+        ways = [self._direction, *[self._direction[::-1]] * self._round_trip]
+        return [Segments(self._text, way, self._directions.length(way), replaced=True) for way in ways]
+
+    @cached_property
+    def _read(self) -> list[list[Sentence]]:
+        return [self._segments[0].read(line) for line in self._lines(self._dev.text, self._direction[0])]
+
+    def text_counts(self, model: Transformer, metric: str) -> np.ndarray:
+        """The metric's counts, and then the units that were copied and written."""
+        sources = sources_of(self._read)
+        outputs = search(model, sources, self._direction)
+        copying = [outputs.count_found_in(sources), len(outputs.tokens)]
+        lines = self._segments[0].write_all(self._read, outputs)
         if self._round_trip:
-            outputs = search(model, outputs, self._direction[::-1])
-        counts = [0] * (2 * _ORDERS + 2)
-        if len(outputs):
-            bleu = BLEU(tokenize="none", force=True).corpus_score(self._words(outputs), [self._references])
-            counts = [*bleu.counts, *bleu.totals, bleu.sys_len, bleu.ref_len]
-        return ranks.total(counts + copying)
+            read = list(map(self._segments[1].read, lines))
+            lines = self._segments[1].write_all(read, search(model, sources_of(read), self._direction[::-1]))
+        if not lines:
+            return ranks.total([0] * _NO_COUNTS[metric] + copying)
+        if metric == "bleu" and self._dev.tokenized:
+            lines = list(map(Tokenizer(self._text.format.tokenizer, self._last_language).tokenize, lines))
+        counts = self._metric(metric)._extract_corpus_statistics(lines, None)
+        return ranks.total([*np.sum(counts, 0), *copying])
 
-    def bleu(self, counts: np.ndarray) -> float:
+    def _metric(self, name: str) -> Metric:
+        """With its references prepared once."""
+        if name not in self._metrics:
+            tokenized = self._dev.tokenized if name == "bleu" else None
+            references = [self._lines(tokenized or self._dev.text, self._last_language)]
+            tokenizer = "none" if tokenized else bleu_tokenizer_for(self._last_language, references[0])
+            self._metrics[name] = (
+                CHRF(references=references)
+                if name == "chrf"
+                else BLEU(force=True, tokenize=tokenizer, references=references)
+            )
+        return self._metrics[name]
+
+    def text_score(self, counts: np.ndarray, metric: str) -> float:
         copied = counts[-2] / max(1, counts[-1])
         # Copying would make a perfect round trip.
-        bleu = _bleu(counts) * (1 - copied if self._round_trip else 1)
-        log.info("dev %s: tokenised BLEU %.2f, copy rate %.0f%%", self.name, bleu, 100 * copied)
+        score = _text_score(counts, metric) * (1 - copied if self._round_trip else 1)
+        log.info("dev %s: %s %.2f, copy rate %.0f%%", self.name, METRIC_NAMES[metric], score, 100 * copied)
         if copied > (1 + self._true_copy_rate) / 2:
             log.warning(
                 "dev %s: the model mostly copies its input (copy rate %.0f%%; the references have %.0f%%)",
@@ -100,7 +131,7 @@ class Validator:
                 100 * copied,
                 100 * self._true_copy_rate,
             )
-        return float(bleu)
+        return float(score)
 
     @torch.no_grad()
     def perplexity_counts(self, model: Transformer) -> np.ndarray:
@@ -122,14 +153,9 @@ class Validator:
         return _perplexity(counts)
 
 
-def _bleu(counts: np.ndarray) -> float:
-    numbers = counts.astype(int).tolist()
-    correct, total, (written, wanted) = (
-        numbers[:_ORDERS],
-        numbers[_ORDERS : 2 * _ORDERS],
-        numbers[2 * _ORDERS : -2],
-    )
-    return BLEU.compute_bleu(correct, total, written, wanted, smooth_method="exp").score
+def _text_score(counts: np.ndarray, metric: str) -> float:
+    scorer = CHRF() if metric == "chrf" else BLEU()
+    return scorer._compute_score_from_stats(counts[:-2].astype(int).tolist()).score
 
 
 def _perplexity(counts: np.ndarray) -> float:
@@ -139,17 +165,23 @@ def _perplexity(counts: np.ndarray) -> float:
 class Validation:
     """All of a stage's dev sets."""
 
-    def __init__(self, dev: list[DevSet], vocabulary: Vocabulary, settings: ValidationSettings) -> None:
-        self.validators = [Validator(dev_set, vocabulary, settings.lines) for dev_set in dev]
-        self._settings = settings
+    def __init__(
+        self, dev: list[DevSet], subwords: Path, directions: Directions, settings: ValidationSettings
+    ) -> None:
+        text = TextPipeline(subwords) if dev else None
+        self.validators = [Validator(one, text, directions, settings.lines) for one in dev] if text else []
+        self.metric: str = settings.metric
+        self._join = settings.join
 
     def score(self, model: Transformer) -> dict[str, Any]:
         """The stage's score under its metric's name, and each set's."""
-        count, rate, joined = {
-            "bleu": (Validator.bleu_counts, Validator.bleu, _bleu),
-            "perplexity": (Validator.perplexity_counts, Validator.perplexity, _perplexity),
-        }[self._settings.metric]
-        counts = {validator: count(validator, model) for validator in self.validators}
-        scores = {validator.name: rate(validator, counts[validator]) for validator in self.validators}
-        overall = joined(np.sum(list(counts.values()), 0)) if self._settings.join else fmean(scores.values())
-        return {self._settings.metric: overall, "scores": scores}
+        metric = self.metric
+        if metric == "perplexity":
+            counts = {one: one.perplexity_counts(model) for one in self.validators}
+            scores = {one.name: one.perplexity(own) for one, own in counts.items()}
+            joined = _perplexity(np.sum(list(counts.values()), 0))
+        else:
+            counts = {one: one.text_counts(model, metric) for one in self.validators}
+            scores = {one.name: one.text_score(own, metric) for one, own in counts.items()}
+            joined = _text_score(np.sum(list(counts.values()), 0), metric)
+        return {metric: joined if self._join else fmean(scores.values()), "scores": scores}

@@ -49,6 +49,7 @@ def transfer(
     model.output_bias[units] = model.output_bias[sources] + _handicaps(partners, counts)[units]
     model.add_languages([into])
     model.add_units(into, counts)
+    model.directions = model.directions.lending(kin, into)
     model.language_embedding[model.languages.index(into)] = model.language_embedding[
         model.languages.index(kin)
     ]

@@ -4,8 +4,9 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse import csr_array
 
+from kinmt.corpus.words import LETTERS
 from kinmt.text.accents import fold
-from kinmt.transfer.rewriting.words import WORD, Words, classes_of
+from kinmt.transfer.rewriting.words import Words, classes_of
 
 _SHORTEST_STEM, _LONGEST_ENDING = 3, 4
 _ENDINGS, _ALTERNATIONS = 1000, 600
@@ -20,7 +21,7 @@ class Families:
         cuts: dict[tuple[str, str], int] = {}
         for rank, word in enumerate(language.words):
             # Without accents, which an ending may add to its stem or take from it.
-            plain = fold(word) if WORD.fullmatch(word) else ""
+            plain = fold(word) if LETTERS.fullmatch(word) else ""
             shorter_than_stem = (len(plain) - 1) // 2
             for length in range(min(_LONGEST_ENDING, len(plain) - _SHORTEST_STEM, shorter_than_stem) + 1):
                 cuts.setdefault((plain[: len(plain) - length], word[len(word) - length :]), rank)

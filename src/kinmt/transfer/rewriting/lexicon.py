@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 
 from scipy.sparse import csr_array
 
+from kinmt.corpus.words import LETTERS
 from kinmt.errors import KinmtError
 from kinmt.transfer.rewriting.beliefs import cognate_beliefs, match_beliefs
 from kinmt.transfer.rewriting.contexts import Neighbours, company
@@ -16,7 +17,7 @@ from kinmt.transfer.rewriting.endings import Endings
 from kinmt.transfer.rewriting.pairing import match_words
 from kinmt.transfer.rewriting.plausibility import Plausibility
 from kinmt.transfer.rewriting.spelling import Spelling, are_alike
-from kinmt.transfer.rewriting.words import WORD, Words
+from kinmt.transfer.rewriting.words import Words
 from kinmt.transfer.settings import RewriteSettings
 
 log = logging.getLogger(__name__)
@@ -49,7 +50,7 @@ class Lexicon:
         listed: list[tuple[str, str]],
     ) -> None:
         """`listed` are pairs that are known to be right."""
-        listed = [pair for pair in listed if all(map(WORD.fullmatch, pair))]
+        listed = [pair for pair in listed if all(map(LETTERS.fullmatch, pair))]
         self._listed: dict[str, list[str]] = {}
         for word, partner in dict.fromkeys(listed):
             self._listed.setdefault(word, []).append(partner)
@@ -78,7 +79,7 @@ class Lexicon:
             )
             ranks = matches.mutual()
             pairs = [(source.words[a], target.words[b]) for a, b in matches.mutual(_SURE_SCORE).items()]
-            pairs = listed + [pair for pair in pairs if all(map(WORD.fullmatch, pair))]
+            pairs = listed + [pair for pair in pairs if all(map(LETTERS.fullmatch, pair))]
             if not any(starmap(are_alike, pairs)):
                 raise KinmtError(
                     f"No word of {languages[0]} is like one of {languages[1]}. "
@@ -108,7 +109,7 @@ class Lexicon:
         for partner, count in zip(
             self._uses.indices[row].tolist(), self._uses.data[row].tolist(), strict=True
         ):
-            if WORD.fullmatch(text := self._target.words[partner]):
+            if LETTERS.fullmatch(text := self._target.words[partner]):
                 uses[text] = uses.get(text, 0) + count
         total = sum(uses.values())
         return sorted(
@@ -122,7 +123,7 @@ class Lexicon:
     def _candidates(self, word: str) -> list[tuple[float, str]]:
         return (
             self.spelling.candidates(word)
-            if len(word) <= _LONGEST_WORD and WORD.fullmatch(word)
+            if len(word) <= _LONGEST_WORD and LETTERS.fullmatch(word)
             else [(0, word)]
         )
 

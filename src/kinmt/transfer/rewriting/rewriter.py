@@ -8,9 +8,10 @@ from pathlib import Path
 from random import Random
 
 from kinmt.corpus.rows import Row, Rows, Shard, write_rows
+from kinmt.corpus.words import LETTERS
 from kinmt.files import read_table, write_table
 from kinmt.transfer.rewriting.lexicon import Lexicon
-from kinmt.transfer.rewriting.words import WORD, Words
+from kinmt.transfer.rewriting.words import Words
 from kinmt.transfer.settings import RewriteSettings
 from kinmt.transfer.word_list import read_word_list
 
@@ -41,7 +42,9 @@ def learn_rewriter(
             "others": " ".join(f"{text}:{share:.2f}" for share, text, _ in others if share >= _LEAST_SHARE),
         }
 
-    counts = Counter(word.lower() for line in Rows(corpus).side(languages[0]) for word in WORD.findall(line))
+    counts = Counter(
+        word.lower() for line in Rows(corpus).side(languages[0]) for word in LETTERS.findall(line)
+    )
     columns: tuple[str, ...] = ("word", "rewrite", "by", "count", "share", "others")
     write_table(out / WORDS_FILE, columns, (entry(*counted) for counted in counts.most_common()))
     columns = ("before", "letter", "after", "becomes", "examples", "of", "last_became")
@@ -84,7 +87,7 @@ def rewrite(
             random.seed(seed << 40 | number)  # By line, so that the number of shards does not matter.
             sides = dict(sorted(zip(names, row, strict=True)))
             for _ in range(samples or 1):
-                text = WORD.sub(lambda found: draw(found[0]), sides[languages[1]])
+                text = LETTERS.sub(lambda found: draw(found[0]), sides[languages[1]])
                 yield list((sides | {languages[1]: text}).values())
 
     write_rows(out, sorted(names), rewritten())

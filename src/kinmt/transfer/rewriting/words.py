@@ -10,10 +10,11 @@ import regex
 from scipy.sparse import csr_array
 
 from kinmt.corpus.rows import Rows, in_blocks
+from kinmt.corpus.words import LETTERS
 
-WORD = regex.compile(r"\p{L}[\p{L}\p{M}]*")
-_TOKEN = regex.compile(rf"{WORD.pattern}|[0-9]+|[^ ]")
-_CAPITAL_WITHIN_SENTENCE = regex.compile(r"(?<=[\p{L},] )\p{Lu}[\p{L}\p{M}]*")
+# The parts of `l'home` or `Nord-Süd` are rewritten one by one.
+_TOKEN = regex.compile(rf"{LETTERS.pattern}|[0-9]+|\P{{Zs}}")
+_CAPITAL_WITHIN_SENTENCE = regex.compile(rf"(?<=[\p{{L}}\p{{M}},] )(?=\p{{Lu}}){LETTERS.pattern}")
 _CAPITALS_WITH_NOUNS = 0.2
 # Enough to know the frequent words, and a bound on time and memory.
 _MOST_BYTES = 60_000_000
