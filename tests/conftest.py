@@ -23,3 +23,11 @@ def toy(tmp_path_factory):
 @pytest.fixture(scope="session")
 def toy_model(toy):
     return toy.results / "models" / "best"
+
+
+@pytest.fixture(scope="session")
+def moses_model(tmp_path_factory):
+    """Like those of formats 1 to 3, it has no markers and no conventions."""
+    recipe = TOY_RECIPE | {"text": {"tokenizer": "moses", "subwords": {"size": 1200}}, "dev": {}, "test": {}}
+    recipe["stages"] = {"base": TOY_RECIPE["stages"]["base"] | {"stop": {"updates": 300}}}
+    return Project(tmp_path_factory.mktemp("moses")).build(recipe, "train base")

@@ -20,6 +20,9 @@ from kinmt.model.transformer import Transformer
 from kinmt.recipe.jobs import Job
 from kinmt.recipe.plan import Plan
 from kinmt.running.call import run
+from kinmt.text.conventions import conventions_of
+from kinmt.text.protected import mark_row
+from kinmt.text.reversible import tokenize
 from kinmt.text.sentences import Sentences
 from kinmt.text.vocabulary import RESERVED
 from kinmt.training import validation
@@ -73,11 +76,15 @@ def tiny_recipe(**stage):
         "corpora": {"pairs": generated("en", "qab", lines=60), "text": generated("qac", lines=30)},
         "dev": {"dev": generated("en", "qab", lines=5)},
         "shards": 1,
-        "text": {"tokenizer": "none", "subwords": {"size": 200}},
+        "text": {"subwords": {"size": 200}},
         "model": {"width": 16, "encoder_layers": 1, "decoder_layers": 1},
         "training": {"batch_tokens": 100, "generate_ahead": 2},
         "stages": {"base": {"train": [MT], "stop": {"updates": 20}} | stage},
     }
+
+
+def conventions_from(lines):
+    return conventions_of([tokenize(mark_row([line])[0]) for line in lines])
 
 
 def weights(model):
@@ -165,9 +172,9 @@ def random_sentences(lengths, seed=0):
     return Sentences.from_lists([random.integers(RESERVED, UNITS, length).tolist() for length in lengths])
 
 
-def random_model(languages=("de", "hsb"), seed=0, **design):
+def random_model(languages=("de", "hsb"), seed=0, units=UNITS, **design):
     """With no weight at zero, so that every path through the model matters."""
-    model = Transformer(Shape(32, 2, 2, 4, 64, **design), UNITS, languages)
+    model = Transformer(Shape(32, 2, 2, 4, 64, **design), units, languages)
     generator = torch.Generator().manual_seed(seed)
     for parameter in model.parameters():
         torch.nn.init.normal_(parameter, std=0.3, generator=generator)

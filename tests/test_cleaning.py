@@ -46,8 +46,17 @@ def test_a_corpus_that_is_all_removed_is_an_error(project):
         project.cleaned({"en": "a"}, clean={"max_words": 2})
 
 
-def test_normalising_twice_changes_nothing_more():
+def test_only_spaces_that_belong_to_a_spelling_are_kept():
+    kept = "«\xa0Oui\u202f!\xa0» 5\xa0km ខ្ញុំ\u200bអ្នក"
+    assert normalize(f" {kept}\t", keep_spaces=True) == kept
+    assert normalize("Guten\xa0Tag,\xa0An\u200bna \xa0du", keep_spaces=True) == "Guten Tag, Anna du"
+
+
+@pytest.mark.parametrize("keep_spaces", [False, True])
+def test_normalising_twice_changes_nothing_more(keep_spaces):
     random = Random(0)
     for _ in range(2000):
-        once = normalize("".join(random.choices("ae \t\xa0\xad\u0301\u200b\ufeff\x85\x01\u2000", k=8)))
-        assert normalize(once) == once
+        once = normalize(
+            "".join(random.choices("aeក \t\xa0\xad\u0301\u200b\ufeff\x85\x01\u2000", k=8)), keep_spaces
+        )
+        assert normalize(once, keep_spaces) == once

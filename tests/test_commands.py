@@ -76,6 +76,45 @@ def test_init_finds_the_kin_and_selects_by_round_trip(project, kinmt):
     assert runs_to_a_table(project) == {("qab", "en")}
 
 
+def test_init_serves_the_pair_of_the_test_set_or_asks(project, kinmt):
+    """Both sides of the pairs are spelt like the new language."""
+    project.write("my: text/train.ca-es.ca", "\n".join(toy_lines("qab", 300)))
+    project.write("my: text/train.ca-es.es", "\n".join(toy_lines("qab", 300)).replace("ch", "x"))
+    project.write("my: text/mono.an", "\n".join(toy_lines("qab", 300, seed=1)).replace("ch", "x"))
+    assert "an could be paired with ca or es. Say which with --partner" in kinmt("init", "my: text", status=1)
+    project.write("my: text/test.an-es.tsv", "a b\tc d\n")
+    assert "rewriting the ca side of ca-es as an" in initialised(project, kinmt)[0]
+    assert "rewriting the es side of es-ca as an" in kinmt(
+        "init", "my: text", "--partner", "ca", "--output", "b"
+    )
+
+
+def test_init_refuses_a_test_set_that_no_text_serves(project, kinmt):
+    for language in ("en", "qab"):
+        write_text(project, f"train.{language}", 50)
+    project.write("my: text/test.en-qac.tsv", "a b\tc d\n")
+    assert "test.en-qac.tsv is for en and qac, but no parallel text is" in kinmt("init", "my: text", status=1)
+
+
+def test_init_holds_out_from_the_large_corpus_and_does_not_drill_the_tiny_one(project, kinmt):
+    for language in ("en", "qab"):
+        write_text(project, f"train.{language}", 4000)
+    for other in ("qab", "qaa"):
+        pairs = zip(toy_lines("en", 30, 1), toy_lines(other, 30, 1), strict=True)
+        project.write(f"my: text/a.en-{other}.tsv", "".join(f"{a}\t{b}\n" for a, b in pairs))
+    _, recipe = initialised(project, kinmt)
+    for (held_out,) in (recipe.dev.values(), recipe.test.values()):
+        assert held_out.sample.lines == 200 and recipe.corpora[held_out.sample.corpus].files
+    assert sorted(task.weight for task in recipe.stages["parallel"].train) == [0.075, 0.075, 1]
+
+
+def test_init_runs_with_codes_that_have_a_region_or_look_like_something_else(project, kinmt):
+    for code, speaker in (("pt-BR", "en"), ("no", "qab")):
+        project.write(f"my: text/train.no-pt-BR.{code}", "\n".join(toy_lines(speaker, 200)))
+    initialised(project, kinmt)
+    assert runs_to_a_table(project) == {("no", "pt-BR"), ("pt-BR", "no")}
+
+
 def test_init_says_what_is_missing(project, kinmt):
     write_text(project, "mono.qac", 50)
     assert "has no parallel text" in kinmt("init", "my: text", status=1)

@@ -81,5 +81,7 @@ def test_a_recipe_keeps_the_key_of_its_training(project):
         "corpora": {"pairs": generated("en", "qab", lines=9)},
         "dev": {"dev": generated("en", "qab", lines=5)},
         "stages": {"base": {"train": [{"objective": "mt", "corpus": "pairs"}], "stop": {"updates": 9}}},
+        # The changelog's upgrade step.
+        "text": {"tokenizer": "moses"},
     }
     assert labelled(project.plan(recipe), "train base").key == "74bdb90d80cd3f27"

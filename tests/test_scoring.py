@@ -47,7 +47,7 @@ def test_our_command_equals_sacrebleus(project):
     hypotheses = project.write("output", "\n".join(HYPOTHESES) + "\n")
     reference = project.write("test.de", "\n".join(REFERENCES) + "\n")
     ours = json.loads(project.kinmt("score", hypotheses, reference, "--json").stdout)
-    assert 0 < ours.pop("bleu_tokenized") < 100
+    assert 0 < ours.pop("bleu_tokenized") < 100 and 0 < ours.pop("chrf++") < 100
     assert ours == sacrebleu_command(hypotheses, reference)
     assert 0 < ours["bleu"] < 100
 
@@ -184,13 +184,19 @@ def test_seeds_variants_joined_sets_and_published_scores_fill_their_columns(proj
     assert float(seeds[-1]["chrf"]) == round(CHRF().corpus_score(outputs, [references]).score, 2)
 
 
-def test_bleus_tokeniser_follows_the_target_language(project):
-    output, reference = (
-        project.write("output", "今天天气很好。"),
-        project.write("reference", "今天天气很差。"),
-    )
-    chinese, english = (score_files(output, [reference], language) for language in ("zh", "en"))
-    assert "tok:zh" in chinese["signature"] and chinese["bleu"] > 30 > english["bleu"]
+@pytest.mark.parametrize(
+    ("language", "line", "tokenizer"),
+    [
+        ("zh", "今天天气很好。", "zh"),
+        ("cmn", "今天天气很好。", "zh"),
+        ("ja", "今日はいい天気です。", "char"),
+        ("tha", "วันนี้อากาศดี", "char"),
+        ("ko", "오늘 날씨가 정말 아주 좋다", "13a"),
+    ],
+)
+def test_bleus_tokeniser_follows_the_references_script(project, language, line, tokenizer):
+    scores = score_files(project.write("output", line[:-1]), [project.write("reference", line)], language)
+    assert f"tok:{tokenizer}" in scores["signature"] and scores["bleu"] > 30
 
 
 def test_beer_is_called_as_its_manual_says(project):

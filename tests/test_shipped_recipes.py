@@ -126,11 +126,15 @@ def test_two_urls_cannot_share_a_file_of_the_mirror(tmp_path):
 @pytest.mark.parametrize(
     ("name", "tables", "positions"), [("edman2021", 2, 2 * 1024), ("qader2021-round2", 1, 0)]
 )
-def test_one_update_of_each_papers_full_size_model(name, tables, positions, tmp_path):
+@pytest.mark.parametrize("precision", ["fp32", "bf16"])
+def test_one_update_of_each_papers_full_size_model(name, tables, positions, precision, tmp_path):
     recipe = load_recipes(FOLDER / f"{name}.yaml")["main"]
     shape, units = recipe.model.shape(0, False), recipe.text.subwords.size
     settings = TrainingSettings(
-        (TaskSettings("mt", "a-b"),), optimizer=recipe.training.optimizer, batch_tokens=30
+        (TaskSettings("mt", "a-b"),),
+        optimizer=recipe.training.optimizer,
+        batch_tokens=30,
+        precision=precision,
     )
     trainer = trainer_on_random_text(shape, units, settings, 10, tmp_path)
     width, hidden, units = shape.width, shape.feed_forward, units + 4
@@ -140,5 +144,8 @@ def test_one_update_of_each_papers_full_size_model(name, tables, positions, tmp_
     assert (
         len(trainer.optimizer.masters) == layers + (tables * width + 1) * units + (positions + 4 + 4) * width
     )
-    before = trainer.model.output_bias.clone()
-    assert trainer.step() and not before.equal(trainer.model.output_bias)
+    # The first update is far smaller than a step of bf16, so only the fp32 weights show it.
+    before = trainer.optimizer.by_name(trainer.optimizer.masters)["output_bias"].clone()
+    assert trainer.step() and not before.equal(
+        trainer.optimizer.by_name(trainer.optimizer.masters)["output_bias"]
+    )

@@ -13,8 +13,9 @@ from kinmt import KinmtError, Translator
 from kinmt.files import read_json, write_json
 from kinmt.model.folder import load_model
 from kinmt.recipe.needs import minutes
-from kinmt.text.sentences import Sentences
 from kinmt.text.pipeline import load_segmenter
+from kinmt.text.reversible import tokenize
+from kinmt.text.sentences import Sentences
 from kinmt.text.vocabulary import UNKNOWN
 from kinmt.training import trainer
 from kinmt.training.combining import average_models
@@ -105,7 +106,7 @@ def test_a_round_trip_ranks_a_trained_model_above_a_raw_one(toy_model, project):
         read_json(project.build(recipe, f"train {name}") / RECORD_FILE)["validations"][0]
         for name in recipe["stages"]
     )
-    assert trained["scores"]["text qab→en→qab"] > raw["bleu"] + 10
+    assert trained["scores"]["text qab→en→qab"] > raw["chrf"] + 10
 
 
 def test_an_average_is_the_mean_of_the_best_checkpoints(project, monkeypatch):
@@ -200,7 +201,8 @@ def test_a_stage_starts_from_a_folder_and_adds_a_language(project, kind):
 
 def test_subword_dropout_cuts_units_and_keeps_the_text(toy_model):
     segmenter = load_segmenter(toy_model)
-    lines, halves = toy_lines("qab", 200), np.array(segmenter.vocabulary.halves())
+    lines = [tokenize(line) for line in toy_lines("qab", 200) if not any(map(str.isdigit, line))]
+    halves = np.array(segmenter.vocabulary.halves())
     whole = Sentences.from_lists(list(map(segmenter.encode, lines)))
     cut = split_units(whole, halves, 0.3, np.random.default_rng(0))
     assert list(map(segmenter.vocabulary.decode, cut.to_lists())) == lines

@@ -127,7 +127,7 @@ def test_a_stage_keeps_its_own_best_even_below_its_parents(project, monkeypatch)
     script_dev_scores(monkeypatch, [50, 10, 3, 2, 1])
     tuned, base = project.build(settings, "train tuned"), project.build(settings, "train base")
     assert not torch.equal(weights(tuned)["embedding"], weights(base)["embedding"])
-    assert [entry["bleu"] for entry in read_json(tuned / RECORD_FILE)["validations"]] == [10, 3, 2, 1]
+    assert [entry["chrf"] for entry in read_json(tuned / RECORD_FILE)["validations"]] == [10, 3, 2, 1]
 
 
 def test_a_blend_with_the_parent_is_kept_if_it_scores_best(project, monkeypatch):
@@ -168,7 +168,7 @@ def test_progress_shows_speed_time_left_and_the_health_of_generated_text(project
 
 
 def test_t5_back_translated_text_trains_towards_its_real_side_only(project, monkeypatch):
-    settings = tiny_recipe()
+    settings = tiny_recipe() | {"text": {"tokenizer": "none", "subwords": {"size": 200}}}
     settings["corpora"]["back"] = {
         "translate": {"corpus": "text", "into": "en", "with": "base"},
         "clean": {"max_ratio": None},

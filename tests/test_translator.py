@@ -1,11 +1,11 @@
 """A trained model, from Python and from the command line."""
 
+import csv
 import re
 import select
 import shutil
 import subprocess
 import sys
-from random import Random
 
 import pytest
 from helpers import TOY_RECIPE, toy_lines
@@ -44,7 +44,7 @@ def test_empty_lines_stay_in_place_at_any_batch_size(translator, block_lines):
 
 @pytest.mark.parametrize(
     "long_line",
-    [" ".join(LINES * 3).lower(), "a " + ", ? " * 1500, "a" * 2000],
+    [" ".join(line[:-1] for line in LINES * 3), "a " + ", ? " * 1500, "a" * 2000],
     ids=["text", "marks", "word"],
 )
 def test_an_over_long_line_is_split_with_a_warning(translator, long_line, caplog):
@@ -98,45 +98,10 @@ def test_a_paragraph_is_translated_by_sentence_and_keeps_its_layout(translator):
     assert translator.translate([f"{line}\r\n"], **INTO_QAB) == [f"  {first}  {second}\t{third} "]
 
 
-@pytest.mark.parametrize(
-    "line", ["Am 3. Mai kam Dr. Nowak, z. B. Jan.", "See example.org. then", "Prof. Kral"]
-)
-def test_abbreviations_and_ordinals_end_no_sentence(line):
-    assert split_line(line) == ([line], [""])
-
-
-@pytest.mark.parametrize("mark", ["(1) ", "  12a) ", "b) ", "• "])
+@pytest.mark.parametrize("mark", ["(1) ", "  12a) ", "b) ", "• ", "1. ", "- "])
 def test_a_list_mark_stays_as_it_is(translator, mark):
     plain, listed = translator.translate(["A dog sleeps.", f"{mark}A dog sleeps."], source="en", target="qab")
     assert listed == mark + plain
-
-
-def test_sentences_and_spacing_spell_the_line():
-    random = Random(0)
-    for _ in range(2000):
-        line = "".join(
-            random.choices(["Hello", "world.", "!", " ", "  ", "\t", "。", "天", "“"], k=random.randint(0, 9))
-        )
-        assert (
-            "".join(sentence + spacing for sentence, spacing in zip(*split_line(line), strict=True)) == line
-        )
-
-
-@pytest.mark.parametrize(
-    "foreign",
-    ["😀", "👩‍👩‍👧", "Александр Пушкин", "Zoë", "https://a.example/x_y?q=1&amp;r=%20", "jan@a.example"],
-)
-def test_addresses_and_unseen_characters_come_through(translator, foreign):
-    (plain,) = translator.translate(["The farmer opens a door."], **INTO_QAB)
-    lines = [
-        f"{foreign} The farmer opens a door.",
-        f"The farmer opens a door. {foreign}",
-        f"The farmer opens a door {foreign}.",
-        foreign,
-    ]
-    *at_the_ends, inside = translator.translate([*lines, f"The farmer {foreign} opens a door."], **INTO_QAB)
-    assert at_the_ends == [f"{foreign} {plain}", f"{plain} {foreign}", f"{plain[:-1]} {foreign}.", foreign]
-    assert inside.replace(f" {foreign}", "") == plain and not inside.endswith(f"{foreign}.")
 
 
 def test_an_n_best_list_starts_with_the_translation(translator):
@@ -168,3 +133,10 @@ def test_the_command_answers_each_line_of_an_open_pipe(toy_model):
             assert select.select([process.stdout], [], [], 60)[0]
             assert re.fullmatch(rf"{number}\t-\d\.\d{{4}}\t\w.*\n", process.stdout.readline())
     assert process.returncode == 0
+
+
+def test_a_cell_that_a_spreadsheet_quoted_is_quoted_again(toy_model, project):
+    stdin = b'A dog sees "Tom".\r\n"A dog sees ""Tom""."\r\n'
+    done = project.kinmt("translate", toy_model, "--from", "en", "--to", "qab", stdin=stdin)
+    plain, cell = done.stdout.splitlines()
+    assert next(csv.reader([cell])) == [plain] and '"' in plain

@@ -7,7 +7,7 @@ from kinmt.errors import KinmtError
 if TYPE_CHECKING:
     from kinmt.decoding.translator import Translator
 
-__version__ = "0.5.0"
+__version__ = "0.6.0"
 __all__ = ["KinmtError", "Translator"]
 
 

@@ -78,7 +78,7 @@ def _parser() -> argparse.ArgumentParser:
     score.add_argument("hypotheses", metavar="HYPOTHESES", type=Path)
     score.add_argument("references", metavar="REFERENCE", nargs="+", type=Path)
     score.add_argument(
-        "--language", help="chooses the tokenisers (default: the reference's ending, as in test.de)"
+        "--language", help="for tokenised BLEU (default: the reference's ending, as in test.de)"
     )
     score.add_argument(
         "--beer", type=Path, metavar="PROGRAM", help="also score with the official BEER program"

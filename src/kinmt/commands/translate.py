@@ -8,6 +8,7 @@ from queue import Empty, Queue
 
 from kinmt.corpus.lines import decode_lines
 from kinmt.corpus.rows import in_blocks
+from kinmt.corpus.spreadsheets import quoted, unquoted
 from kinmt.decoding.settings import SearchSettings
 from kinmt.decoding.translator import BLOCK_LINES, Translator
 from kinmt.errors import KinmtError
@@ -64,10 +65,18 @@ def main(options: Namespace) -> None:
     for index, block in enumerate(in_blocks(lines, BLOCK_LINES) if fixed else _as_they_come(lines)):
         output: Iterable[str]
         if options.n_best is None:
-            output = translator.stream(block, languages, settings, options.seed + index, first_line=first)
+            texts = list(map(unquoted, block))
+            translations = translator.stream(
+                texts, languages, settings, options.seed + index, first_line=first
+            )
+            # A cell that a spreadsheet has quoted is quoted again.
+            output = (
+                translation if text == line else quoted(translation)
+                for line, text, translation in zip(block, texts, translations, strict=True)
+            )
         else:
             lists = translator.n_best(
-                block,
+                map(unquoted, block),
                 source=options.source,
                 target=options.target,
                 n=options.n_best,

@@ -30,6 +30,8 @@ _EXAMPLES, _EXAMPLE_CHARACTERS = 3, 200
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u2060\ufeff]")
 _STRAY_ZERO_WIDTH_SPACE = regex.compile(rf"(?<![{UNSPACED}])\u200b++|\u200b++(?![{UNSPACED}])")
 _LOOSE_SPACING = re.compile(r"\s{2,}|[^\S \xa0\u2009\u202f\u3000]")
+# Between ordinary words, a no-break space has only come with pasted text.
+_PASTED_SPACE = regex.compile(r"(?<=[\p{L}\p{M}]{2}|[,;:!?])\xa0(?=\p{L})")
 ENTITY = re.compile(r"&(?:amp|lt|gt|quot|apos|nbsp|#\d{1,7}|#[xX][0-9a-fA-F]{1,6});")
 _NOT_LETTER_OR_DIGIT = regex.compile(r"[^\p{L}\p{M}\p{N}]+")
 _NOT_ASCII_LETTER_OR_DIGIT = bytes(byte for byte in range(256) if not bytes([byte]).isalnum())
@@ -57,7 +59,7 @@ def normalize(line: str, keep_spaces: bool = False) -> str:
     if not keep_spaces:
         return " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", line).replace("\u200b", "")).split())
     line = _STRAY_ZERO_WIDTH_SPACE.sub("", _INVISIBLE.sub("", line))
-    return unicodedata.normalize("NFC", _LOOSE_SPACING.sub(" ", line).strip())
+    return _PASTED_SPACE.sub(" ", unicodedata.normalize("NFC", _LOOSE_SPACING.sub(" ", line).strip()))
 
 
 def decode_entities(line: str) -> str:

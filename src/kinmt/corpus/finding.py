@@ -119,13 +119,13 @@ def _from_sides(stem: str, files: dict[str, Path], named: set[str]) -> Iterator[
     if role and not _SIDE.fullmatch(stem) and (role == "text" or len(sure) < 2 <= len(files)):
         sure |= {code: path for code, path in files.items() if code not in _TEXT_ENDINGS and _is_text(path)}
     # Without a pair in the name, only a word such as `train` or `dev` says that the lines are paired.
-    pairs = list(combinations(sure, 2)) if role not in (None, "text") else []
+    pairs = list(combinations(sorted(sure), 2)) if role not in (None, "text") else []
     if len(pairs) > 1:
         lines = {language: sum(1 for _ in read_lines(path)) for language, path in sure.items()}
         pairs = [(first, second) for first, second in pairs if lines[first] == lines[second]]
     for languages in pairs:
         yield Found(stem, str(role), languages, tuple(sure[language] for language in languages))
-    for language in sure.keys() - {language for languages in pairs for language in languages}:
+    for language in sorted(sure.keys() - {language for languages in pairs for language in languages}):
         if role in (None, "text", "train"):
             yield Found(stem, "text", (language,), (sure[language],))
 

@@ -47,15 +47,15 @@ def tab_separated_cells(first: list[str], rest: Iterable[str], name: str) -> Ite
 def _are_quoted(lines: list[str]) -> bool:
     """A spreadsheet quotes all cells, or all with a quotation mark or a line break, and perhaps a comma."""
     cells = _ANY_TAB_SEPARATED_CELL.findall("".join(f"{line}\n" for line in lines))
-    quoted, bare = [cell[1:-1] for cell, _ in cells if cell], [cell for _, cell in cells if cell]
-    if not quoted or any('"' in cell for cell in bare):
+    inside, bare = [cell[1:-1] for cell, _ in cells if cell], [cell for _, cell in cells if cell]
+    if not inside or any('"' in cell for cell in bare):
         return False
     if all(cell.isdecimal() for cell in bare):
-        return len(quoted) > 2
+        return len(inside) > 2
     reasons = '"\n' + "".join(mark for mark in ",;" if not any(mark in cell for cell in bare))
     # A line that opens a quotation, and a later one that closes it, are not one cell.
-    has_other_reason = any(mark in cell and "\n" not in cell for cell in quoted for mark in reasons)
-    return all(any(mark in cell for mark in reasons) for cell in quoted) and (
+    has_other_reason = any(mark in cell and "\n" not in cell for cell in inside for mark in reasons)
+    return all(any(mark in cell for mark in reasons) for cell in inside) and (
         has_other_reason or any("\t" in line for line in lines)
     )
 
@@ -63,6 +63,10 @@ def _are_quoted(lines: list[str]) -> bool:
 def unquoted(cell: str) -> str:
     """Only a spreadsheet doubles the quotation marks inside a pair of them."""
     return cell[1:-1].replace('""', '"') if '""' in cell[1:-1] and _QUOTED_CELL.fullmatch(cell) else cell
+
+
+def quoted(cell: str) -> str:
+    return '"' + cell.replace('"', '""') + '"'
 
 
 def one_column(lines: Iterator[str], name: str) -> Iterator[str]:

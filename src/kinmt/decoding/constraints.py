@@ -9,8 +9,6 @@ from kinmt.text.vocabulary import MARKER_IDS
 
 _FIRST_SLOT, _FIRST_OPENER, _FIRST_CLOSER = (MARKER_IDS[kind[0]] for kind in (SLOTS, OPENERS, CLOSERS))
 _AFTER_CLOSERS = _FIRST_CLOSER + len(CLOSERS)
-# Finite, so that a path that reaches the cap on its length still counts.
-_EARLY_END_PENALTY = 100.0
 
 
 def is_constrained(ids: np.ndarray) -> np.ndarray:
@@ -18,9 +16,12 @@ def is_constrained(ids: np.ndarray) -> np.ndarray:
 
 
 class MarkerConstraints:
-    """For a padded batch of sources, each with `beam` rows. A marker is copied from its position."""
+    """For a padded batch of sources, each with `beam` rows. A marker is copied from its position.
 
-    def __init__(self, source: np.ndarray, beam: int, device: torch.device) -> None:
+    A path cannot end while it owes one, and near the cap on its length it can write nothing else.
+    """
+
+    def __init__(self, source: np.ndarray, caps: np.ndarray, beam: int, device: torch.device) -> None:
         sentences, length = source.shape
         marked = is_constrained(source)
         # [sentence, a position, one that waits for it]
@@ -31,30 +32,42 @@ class MarkerConstraints:
             positions = np.flatnonzero(marked[row]).tolist()
             _order(source[row].tolist(), positions, precedes[row], opens[row], depths[row], openers[row])
         self._precedes = torch.from_numpy(precedes).to(device)
-        facts = np.stack([source, marked, opens, depths, openers]).astype(np.float32)
-        self._facts = torch.from_numpy(facts).to(device)[:, :, None]  # [fact, sentences, 1, length]
+        facts = np.stack([source, marked, opens, depths, openers, caps[:, None].repeat(length, 1)])
+        # [fact, sentences, 1, length]
+        self._facts = torch.from_numpy(facts.astype(np.float32)).to(device)[:, :, None]
         self._pending = self._facts[1].repeat(1, beam, 1)  # [sentences, beam, length]
         self._free = torch.zeros_like(self._pending, dtype=torch.bool)
+        self._has_pairs = bool(opens.any())
+        self._step, self._first_hurried_step = -1, int((caps - marked.sum(1)).min())
 
     def advance(self, tokens: Tensor) -> None:
         """Note each row's latest token."""
-        ids, _, opens, depths, openers = self._facts
-        latest = tokens.view(len(ids), -1, 1)
-        pending = self._pending.masked_fill_(self._free & (ids == latest), 0)
-        depth = -(pending * opens).sum(2, keepdim=True)
-        is_ready = (pending > 0) & (torch.bmm(pending, self._precedes) == 0)
-        # A pair that held words in the source cannot close at once.
-        self._free = is_ready & ((opens <= 0) | (depths == depth)) & (openers != latest)
+        ids, _, opens, depths, _, _ = self._facts
+        self._step, self._latest = self._step + 1, tokens.view(len(ids), -1, 1)
+        pending = self._pending.masked_fill_(self._free & (ids == self._latest), 0)
+        self._free = pending > torch.bmm(pending, self._precedes)
+        if self._has_pairs:
+            self._free &= (opens <= 0) | (depths == -(pending * opens).sum(2, keepdim=True))
 
-    def apply(self, end_scores: Tensor, copy_scores: Tensor, penalty: float) -> None:
-        """In place. A path that wants to end may write a marker that it owes instead, at this `penalty`."""
-        copies, ends = (
-            copy_scores.unflatten(0, self._pending.shape[:2]),
-            end_scores.view(len(self._free), -1, 1),
+    def apply(self, scores: Tensor, end: int, copies: slice, penalty: float) -> None:
+        """In place, on the scores of the `end` and of the source's positions.
+
+        A path that wants to end may write a marker that it owes instead, at this `penalty`.
+        """
+        _, marked, _, _, openers, caps = self._facts
+        scores = scores.unflatten(0, self._pending.shape[:2])
+        owing = self._pending.sum(2, keepdim=True)
+        owed = torch.maximum(scores[..., copies], scores[..., end, None] - penalty)
+        # A pair that held words in the source does not close at once.
+        free = self._free & (openers != self._latest) if self._has_pairs else self._free
+        if self._step >= self._first_hurried_step:
+            is_hurried = (owing > 0) & (owing + self._step >= caps[..., :1])
+            scores.masked_fill_(is_hurried, -torch.inf)
+            free = torch.where(is_hurried, self._free, free)
+        scores[..., copies] = torch.where(
+            marked > 0, owed.masked_fill_(~free, -torch.inf), scores[..., copies]
         )
-        owed = torch.maximum(copies, ends - penalty).masked_fill_(~self._free, -torch.inf)
-        copies.copy_(torch.where(self._facts[1] > 0, owed, copies))
-        ends.sub_(self._pending.amax(2, keepdim=True), alpha=_EARLY_END_PENALTY)
+        scores[..., end, None].masked_fill_(owing > 0, -torch.inf)
 
     def select(self, rows: Tensor, sentences: Tensor | None) -> None:
         if sentences is not None:

@@ -71,7 +71,7 @@ class Searcher:
             rows = order[: max(1, self._batch_tokens // beam // (int(sources.lengths[order[0]]) + 2))]
             source = sources.take(rows).padded()
             try:
-                stepper = Stepper(self._output, source, self._languages, int(caps[rows].max()) + 1, beam)
+                stepper = Stepper(self._output, source, self._languages, caps[rows], beam)
                 output, scores = follow(stepper, torch.from_numpy(caps[rows]).to(self._device))
             except torch.OutOfMemoryError:
                 if len(rows) == 1:

@@ -39,6 +39,8 @@ _ICU_CHOICE = regex.compile(r"\{\s*[\w.]+\s*,\s*(?:plural|select|selectordinal)\
 _CAPITALS_TAGS = ("<kinmt.capitals>", "</kinmt.capitals>")
 _IN_CAPITALS_TAGS = regex.compile("(.*?)".join(map(regex.escape, _CAPITALS_TAGS)))
 _ENCLOSED = regex.compile(r"[\p{Ps}\p{Pi}\p{Pf}\"'][\p{Pe}\p{Pi}\p{Pf}\"']")
+# A model would take their slot for a noun.
+_EMOJI = regex.compile(r"(?:(?=\p{Extended_Pictographic}|\p{Regional_Indicator})\X ?)+")
 _FINAL_STOP = regex.compile(rf" {JOINER}?\.$")
 
 
@@ -47,6 +49,7 @@ class Sentence(NamedTuple):
     parts: list[list[int]]
     verbatim: list[Verbatim]
     look: Look
+    source: str
     # What stays on either side of the translation.
     before: str
     after: str
@@ -55,7 +58,7 @@ class Sentence(NamedTuple):
 
 
 def _as_it_is(text: str) -> Sentence:
-    return Sentence([], [], Look(), text, "", {})
+    return Sentence([], [], Look(), "", text, "", {})
 
 
 def parts_of(sentences: Iterable[Sentence]) -> Iterator[list[int]]:
@@ -166,7 +169,7 @@ class Segments:
         if spans:
             before, text, spans, after = self._peeled(text, spans)
             if self._has_markers:
-                assign_markers(spans)
+                assign_markers(span for span in spans if not _EMOJI.fullmatch(span.text))
             else:
                 spans = [_with_its_brackets(text, span) for span in spans]
             verbatim = locate(text, spans)
@@ -189,7 +192,7 @@ class Segments:
                 for branches, part in zip(choices.values(), rest[1:], strict=True)
             ]
             return Sentence(
-                [], [], Look(), before + rest[0], after, dict(zip(choices, after_each, strict=True))
+                [], [], Look(), "", before + rest[0], after, dict(zip(choices, after_each, strict=True))
             )
         ids, look = self._text.encode_source(self._tokenize(source), self._source)
         if number and len(ids) > max(self._longest, MAX_UNITS) and (is_known or UNKNOWN not in ids):
@@ -199,7 +202,7 @@ class Segments:
                 MAX_UNITS,
             )
         parts = cut(ids, self._text.vocabulary.units, self._longest)
-        return Sentence(parts, verbatim, look, before, after, choices)
+        return Sentence(parts, verbatim, look, source, before, after, choices)
 
     def _peeled(self, text: str, spans: list[Span]) -> tuple[str, str, list[Span], str]:
         """What stands around the sentence and not in it needs no model: tags, emoji, a link before it."""
@@ -247,7 +250,7 @@ class Segments:
         }
         if not texts:
             return "".join([sentence.before, *messages.values(), sentence.after])
-        text = self._target_casing.restore(self._detokenize(" ".join(texts)), sentence.look)
+        text = self._target_casing.restore(self._detokenize(" ".join(texts)), sentence.look, sentence.source)
         pieces = [
             replace(piece, span=replace(piece.span, text=messages[piece])) if piece in messages else piece
             for piece in sentence.verbatim

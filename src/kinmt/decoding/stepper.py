@@ -46,17 +46,23 @@ class Stepper:
     """
 
     def __init__(
-        self, output: OutputLayers, padded: np.ndarray, languages: tuple[str, str], steps: int, beam: int
+        self,
+        output: OutputLayers,
+        padded: np.ndarray,
+        languages: tuple[str, str],
+        caps: np.ndarray,
+        beam: int,
     ) -> None:
+        """`caps` has the most units that each sentence's output may have."""
         source = torch.from_numpy(padded).to(output.units.device)
         repeated = (source[:, :, None] == source[:, None]).tril_(-1).any(2)
         self._constraints = None
         if output.models[0].has_markers and (marked := is_constrained(padded)).any():
-            self._constraints = MarkerConstraints(padded, beam, source.device)
+            self._constraints = MarkerConstraints(padded, caps, beam, source.device)
             repeated &= ~torch.from_numpy(marked).to(source.device)
         barred = output.allowed[source] | (source < RESERVED) | repeated
         self._members = [
-            _Member(model, weight, source, barred, languages, (steps, beam))
+            _Member(model, weight, source, barred, languages, (int(caps.max()) + 1, beam))
             for model, weight in zip(output.models, output.weights, strict=True)
         ]
         self._own = len(output.units)
@@ -76,7 +82,7 @@ class Stepper:
     def constrain(self, scores: Tensor, penalty: float = 0.0) -> Tensor:
         """In place, on the logits or the log-probabilities of the latest step."""
         if self._constraints:
-            self._constraints.apply(scores[:, END_COLUMN], scores[:, self._copies], penalty)
+            self._constraints.apply(scores, END_COLUMN, self._copies, penalty)
         return scores
 
     def units(self, columns: Tensor) -> Tensor:

@@ -7,7 +7,7 @@ as far into the translation as it was into the source.
 from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, islice
 from typing import NamedTuple
 
 import regex
@@ -22,6 +22,7 @@ _MARK = regex.compile(r"[^\w\s]")
 _CASED = regex.compile(r"\p{Cased}")
 _DIGITS = regex.compile(r"\d+")
 _OPEN_NUMBER = regex.compile(r"\d[.,:'’]?$")
+_NUMBER_GOES_ON = regex.compile(r"[.,]\d")
 _CONTEXT = 20
 
 
@@ -100,27 +101,49 @@ def _at_markers(translation: str, pieces: Sequence[Verbatim]) -> Iterator[_Edit]
 
 def _at_written_text(translation: str, pieces: Sequence[Verbatim]) -> list[_Edit]:
     """What the model spelt out itself. Its numbers are checked, and its repeats and inventions go."""
-    edits: list[_Edit] = []
-    text = _MARKER.sub(" ", translation)
-    lost: deque[Verbatim] = deque()
-    for piece in pieces:
-        if piece.span.kind == "number" and not piece.span.marker:
-            groups = r"\D{0,3}?".join(_DIGITS.findall(piece.span.text))
-            if found := regex.search(rf"[-−+]?(?<!\d[.,]?){groups}(?![.,]?\d)", text):
-                start = found.start() + (found[0][0] in "-−+" and piece.span.text[0].isdecimal())
-                edits.append(_Edit(start, found.end(), piece))
-                text = text[:start] + "_" * (found.end() - start) + text[found.end() :]
-            else:
-                lost.append(piece)
+    numbers = [piece for piece in pieces if piece.span.kind == "number" and not piece.span.marker]
+    edits = list(_at_their_digits(translation, numbers))
+    copied = {edit.piece for edit in edits}
+    lost = deque(piece for piece in numbers if piece not in copied)
+    characters = list(_MARKER.sub(" ", translation))
+    for start, end, _, _ in edits:
+        characters[start:end] = "_" * (end - start)
+    text = "".join(characters)
     keys = {piece.span.key for piece in pieces}
     for span in find_spans(text):
         # The 3 of 3月 is a word, which may well stand beside the 3 of 3日.
         in_word = span.kind == "number" and text[span.end : span.end + 1].isalpha()
-        if lost and span.kind == "number":
-            edits.append(_Edit(span.start, span.end, lost.popleft()))
-        elif (span.key in keys and not in_word) or span.text[0] in "%{<":
+        if (span.key in keys and not in_word) or span.text[0] in "%{<":
             edits.append(_Edit(span.start, span.end, None))
+        elif lost and span.kind == "number":
+            edits.append(_Edit(span.start, span.end, lost.popleft()))
     return edits
+
+
+def _at_their_digits(translation: str, numbers: list[Verbatim]) -> Iterator[_Edit]:
+    """Where the model has copied a number, though Moses may have made `10: 30` of it."""
+    groups = list(_DIGITS.finditer(translation)) if numbers else []
+    unused: defaultdict[str, deque[int]] = defaultdict(deque)
+    for index, group in enumerate(groups):
+        unused[group[0]].append(index)
+    used: set[int] = set()
+    for piece in numbers:
+        wanted = _DIGITS.findall(piece.span.text)
+        for first in list(islice(unused[wanted[0]], _CONTEXT)):
+            found, places = groups[first : first + len(wanted)], range(first, first + len(wanted))
+            start, end = found[0].start(), found[-1].end()
+            if (
+                [group[0] for group in found] == wanted
+                and used.isdisjoint(places)
+                and end - start <= len(piece.span.text) + 2 * (len(wanted) - 1)
+                and not _OPEN_NUMBER.search(translation, max(0, start - 2), start)
+                and not _NUMBER_GOES_ON.match(translation, end)
+            ):
+                used.update(places)
+                unused[wanted[0]].remove(first)
+                has_sign = not piece.span.text[0].isdecimal() and translation[start - 1 : start] in [*"-−+"]
+                yield _Edit(start - has_sign, end, piece)
+                break
 
 
 def _by_place(translation: str, pieces: list[Verbatim], taken: list[_Edit]) -> Iterator[_Edit]:

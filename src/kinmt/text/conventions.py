@@ -14,7 +14,7 @@ import regex
 from kinmt.corpus.rows import Rows, lines_by_language
 from kinmt.corpus.words import LETTERS, WORD
 from kinmt.files import read_json, write_json
-from kinmt.text.markers import ENDINGS, SLOTS, SPACE_STAND_INS
+from kinmt.text.markers import ENDINGS, MARKERS, SLOTS, SPACE_STAND_INS
 from kinmt.text.reversible import JOINER
 from kinmt.text.vocabulary import WORD_END, Vocabulary
 
@@ -25,14 +25,14 @@ FIRST_WORD = regex.compile(rf"([^\p{{L}}\p{{N}}_\n{SLOTS}]*+)(\p{{L}}\S*)")
 LONG_LOWER_CASE_WORD = regex.compile(r"(?<!\S)\p{Ll}[\p{L}\p{M}]{3}")
 
 _MOST_LINES, _MOST_FORMS, _MOST_STARTERS = 150_000, 60_000, 1_000
-# How much of a word's use makes a spelling one of its own. Acronyms are rare beside the words they spell.
+# How much of a word's use makes a spelling with capitals one of its own.
 _FORM_SHARE, _ACRONYM_SHARE = 0.1, 0.01
 _RAREST_CHARACTER, _RAREST_SPACE_IN_LINES = 1e-6, 0.01
 _LONGEST_ABBREVIATION = 7
 _ORDINALS_IN_LINES = 0.004
 _DOT = f" {JOINER}."
 _SMALL_NUMBER = regex.compile(rf"\S .*[{SLOTS}] [{ENDINGS}]$")
-_TWO_CAPITALS = regex.compile(r"\p{Lu}{2}\p{Ll}{2}")
+_TWO_CAPITALS = regex.compile(r"\p{Lu}{2}\p{Ll}")
 _PREFIXED_NAME = regex.compile(r"\p{Ll}+\p{Lu}")
 
 
@@ -160,7 +160,11 @@ def _forms(inside: Counter[str]) -> list[str]:
     return [
         word
         for word, count in _by_frequency(counts)
-        if count > 1 and count >= totals[word.lower()] * (_ACRONYM_SHARE if word.isupper() else _FORM_SHARE)
+        if count > 1
+        and (
+            word.islower()
+            or count >= totals[word.lower()] * (_ACRONYM_SHARE if word.isupper() else _FORM_SHARE)
+        )
     ][:_MOST_FORMS]
 
 
@@ -214,13 +218,13 @@ def _capitalises_prefixes(forms: list[str], first_words: Counter[str]) -> bool:
 def _capitals(tokens: Counter[str], characters: Counter[str]) -> dict[str, str]:
     """The dotted i of a language that has a dotless one too, and digraphs such as the Dutch IJ."""
     capitals = {"i": "İ"} if characters["İ"] and characters["ı"] > characters["i"] / 20 else {}
-    starts = Counter(word[:2] for word in tokens if len(word) > 3 and word[2:].islower())
+    starts = Counter(word[:2] for word in tokens if len(word) > 2 and word[2:].islower())
     digraphs = Counter(word[:2] for word in tokens if _TWO_CAPITALS.match(word) and word.lower() in tokens)
-    # Not a prefix before a name, as in `uThabo`.
+    # Not an acronym with an ending, as in `CDs`, nor a prefix before a name, as in `UThabo`.
     return capitals | {
         start.lower(): start
         for start, count in sorted(digraphs.items())
-        if count > max(1, 2 * (starts[start.capitalize()] + starts[start[0].lower() + start[1]]))
+        if count > max(tokens[start], 2 * (starts[start.capitalize()] + starts[start[0].lower() + start[1]]))
     }
 
 
@@ -229,6 +233,7 @@ def _alphabet(characters: Counter[str], lines: int) -> str:
     common = "".join(
         character
         for character, count in characters.items()
-        if count >= (_RAREST_SPACE_IN_LINES * lines if character in SPACE_STAND_INS else fewest)
+        if character not in MARKERS
+        and count >= (_RAREST_SPACE_IN_LINES * lines if character in SPACE_STAND_INS else fewest)
     )
     return "".join(sorted({*common, *common.lower(), *common.upper()}))

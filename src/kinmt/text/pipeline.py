@@ -27,7 +27,7 @@ class TextPipeline:
 
     def _casing(self, language: str) -> Casing:
         conventions = self.conventions.get(language, Conventions())
-        return Casing(conventions, self.segmenter.cheapest, self.format.truecase)
+        return Casing(conventions, self.segmenter.cost, self.format.truecase)
 
     def encode_source(self, tokenized: str, language: str) -> tuple[list[int], Look]:
         plain, look = self.casing(language).plain(tokenized)

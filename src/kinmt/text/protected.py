@@ -17,7 +17,7 @@ from kinmt.text.markers import CLOSERS, ENDINGS, OPENERS, RESERVED_RANGE, SIZES,
 
 _GROUP_SPACE = r" \xa0\u202f\u2009"
 _NUMBER = (
-    rf"(?:(?<![^\s(])[-−+])?(?<!\d)(?!{DIGITS_IN_A_WORD})"
+    rf"(?:(?<![^\s(>])[-−+])?(?<!\d)(?!{DIGITS_IN_A_WORD})"
     rf"(?:\d{{1,3}}(?:[{_GROUP_SPACE}]\d{{3}}(?!\d))++|\d++)(?:[.,:/'’٫٬\-–]\d++)*+"
 )
 _IN_URL = rf"[^\s<>\"\u3000-\u303f\uff00-\uff65{UNSPACED}]"
@@ -29,7 +29,7 @@ _ADDRESS = "|".join(
         # A host's or a file's name, a path, and a handle.
         r"(?<![\p{Cased}\d._-])[a-z\d][a-zA-Z\d_-]{2,}+(?:\.[a-z\d_-]+){0,5}\.[a-z]{2,4}(?![\p{Cased}\d])"
         r"(?:/[\w./-]*[\w/])?",
-        r"(?<![^\s(\"'])(?:(?:~|\.{1,2})?/[\w.-]++/|[A-Z]:\\)[\w./\\-]*[\w/\\]",
+        r"(?<![^\s(\"'>])(?:(?:~|\.{1,2})?/[\w.-]++/|[A-Z]:\\)[\w./\\-]*[\w/\\]",
         r"(?<![\w@])@[A-Za-z]\w++",
     ]
 )
@@ -143,11 +143,15 @@ def hints(span: Span) -> str:
 
 
 def with_markers(text: str, spans: Sequence[Span]) -> str:
-    """A tag gets a space on its inner side, so that the words in a pair look like any others."""
+    """A span without one is left out. A tag gets a space inside, so that its words look like any others."""
     parts, done = [], 0
     for span in spans:
         inner = {"opening": "{} ", "closing": " {}"}.get(span.kind, "{}")
-        parts += [text[done : span.start], inner.format(" ".join(span.marker + hints(span)))]
+        before = text[done : span.start]
+        if span.marker:
+            parts += [before, inner.format(" ".join(span.marker + hints(span)))]
+        else:
+            parts += [before.rstrip(" "), " " * text[span.end : span.end + 1].isalnum()]
         done = span.end
     return "".join(parts) + text[done:]
 

@@ -38,14 +38,10 @@ class Segmenter:
         ids = np.frombuffer(b"".join(map(self._caches[inline_casing].__getitem__, words)), np.int32)
         return Sentences(ids[ids != PAD], np.diff(np.flatnonzero(ids == PAD), prepend=-1) - 1)
 
-    def cheapest(self, *spellings: str) -> str:
+    def cost(self, word: str) -> tuple[bool, int, int]:
         """A word's usual spelling has fewer units than its others, or else earlier ones."""
-
-        def cost(spelling: str) -> tuple[bool, int, int]:
-            ids = self._split(spelling)
-            return UNKNOWN in ids, len(ids), max(ids)
-
-        return min(spellings, key=cost)
+        ids = self._split(word)
+        return UNKNOWN in ids, len(ids), max(ids)
 
     def _split_and_tag(self, word: str) -> list[int]:
         lowered, tag = lower_and_tag(word)

@@ -129,9 +129,9 @@ def sample_equally(
         text = (line for part in parts if language in part.languages for line in part.side(language))
         own: Counter[str] = Counter()
         first_words: Counter[str] = Counter()
-        # There are no units yet, so a word that the conventions do not know keeps its spelling.
+        # There are no units yet, so a first word that the conventions do not know keeps its capital.
         casing = Casing(
-            conventions[language] if conventions else Conventions(), lambda *ways: ways[-1], truecase
+            conventions[language] if conventions else Conventions(), lambda word: (word.islower(),), truecase
         )
         for block in in_blocks(zip(text, repeats.data, strict=True), 10_000):
             alphabet |= _characters("".join([line for line, _ in block]))

@@ -26,6 +26,8 @@ _RUN_OF_CAPITALS = regex.compile(
     rf"(?<![\p{{L}}\p{{M}}\d])(?=\p{{Lu}}{{2}}){_CAPITALS}"
     rf"(?:(?:,? |['’-]){_CAPITALS}(?!\p{{L}}))*+(?![\p{{L}}\d])"
 )
+_LONG_WORD = regex.compile(r"[\p{L}\p{M}]{5,}+")
+_TWO_WORDS = regex.compile(r"(?:\p{Lu}\p{Ll}{2,}+){2,}")
 _GREEK_ACCENT = regex.compile(r"(?<=\p{Greek}\u0308?)\u0301")
 
 
@@ -37,10 +39,12 @@ class Look(NamedTuple):
 
 
 class Casing:
-    """For one language. Where `conventions` do not know a word, `cheapest` picks one of its spellings."""
+    """For one language. Where `conventions` do not know a word, its spelling of least `cost` is taken."""
 
-    def __init__(self, conventions: Conventions, cheapest: Callable[..., str], truecase: bool) -> None:
-        self._conventions, self._cheapest, self._truecase = conventions, cheapest, truecase
+    def __init__(
+        self, conventions: Conventions, cost: Callable[[str], tuple[int, ...]], truecase: bool
+    ) -> None:
+        self._conventions, self._cost, self._truecase = conventions, cost, truecase
         self._dotted_i = "i" in conventions.capitals
         self._usual_first = lru_cache(_CACHED_WORDS)(self._usual_as_first_word)
 
@@ -103,9 +107,12 @@ class Casing:
                 return self._as_a_sentence(lowered), Look(True, title_above=above)
         return self.truecased(line), look
 
-    def restore(self, text: str, look: Look) -> str:
+    def restore(self, text: str, look: Look, source: str = "") -> str:
+        """A translation of `source`, with its look."""
         if look.capitals:
             return self.upper(text)
+        if self._conventions.forms:
+            text = _LONG_WORD.sub(lambda word: self._mended(word[0], source), text)
         if (above := look.title_above) is not None:
             text = _TITLE_WORD.sub(lambda w: self.with_capital(w[0]) if len(w[0]) > above else w[0], text)
         return self._capitalised(text) if look.first_capital and self._conventions.capitalises else text
@@ -127,7 +134,17 @@ class Casing:
         lowered = self.lower(word)
         if usual := self._usual.get(lowered) or self._usual_without_accents.get(fold(lowered.casefold())):
             return usual
-        return self._cheapest(lowered, self.with_capital(lowered), word)
+        # Not by the units' order, in which `The` may come before `the`.
+        return min(lowered, self.with_capital(lowered), word, key=lambda spelling: self._cost(spelling)[:-1])
+
+    def _mended(self, word: str, source: str) -> str:
+        """A word that a model puts together takes its case from the units: `WahlVorschläge`, `kandidat`."""
+        if word in self._forms or word in source:
+            return word
+        if word.islower():
+            return usual if (usual := self._usual.get(word, word))[1:] == word[1:] else word
+        is_compound = _TWO_WORDS.fullmatch(word) and not self._conventions.capitalises_prefixes
+        return word[0] + self.lower(word[1:]) if is_compound else word
 
     def _capitalised(self, text: str) -> str:
         found = FIRST_WORD.match(text)
@@ -143,7 +160,7 @@ class Casing:
         for length in (len(word), LETTERS.match(word).end()):
             if usual := self._usual.get(self.lower(word[:length])):
                 return word if usual[0] == word[0] else lowered
-        return self._cheapest(lowered, word)
+        return min(lowered, word, key=self._cost)
 
     def _out_of_title(self, word: str) -> str:
         usual = self._usual.get(self.lower(word))

@@ -16,7 +16,7 @@ from kinmt.text.segmenter import Segmenter
 from kinmt.text.sentences import Sentences
 from kinmt.text.vocabulary import MARKER_IDS, PAD, WORD_END
 
-_SHARE_OF_PAIRS = 0.1
+_SHARE_OF_PAIRS = 0.2
 _FURTHER_CHANCE, _TAGS_CHANCE, _REPLACING_CHANCE, _NUMBER_CHANCE = 0.35, 0.4, 0.75, 0.25
 _MOST_CELLS = 4_000_000
 _LEAST_DICE = 0.25

@@ -1,0 +1,107 @@
+"""What a run says of its own model."""
+
+import pytest
+from helpers import MT, TOY_RECIPE, generated, tiny_recipe, toy_lines
+from sacrebleu.metrics import CHRF
+
+from kinmt import KinmtError, Translator
+from kinmt.corpus.rows import Rows
+from kinmt.decoding.export import export
+from kinmt.decoding.segments import Segments, parts_of
+from kinmt.evaluation.metrics import score_files
+from kinmt.evaluation.verdict import warnings_about
+from kinmt.files import read_json
+from kinmt.model.config import ModelConfig
+from kinmt.text.encoded import open_sentences
+from kinmt.text.pipeline import TextPipeline
+from kinmt.training.stage import RECORD_FILE
+
+
+def test_chrf_plus_plus_is_sacrebleus(toy, project):
+    references = list(Rows(toy.build(TOY_RECIPE, "generate test.en-qab")).side("qab"))
+    output = toy.results / "translations" / "base" / "en-qab.en-qab.txt"
+    wanted = round(CHRF(word_order=2).corpus_score(output.read_text().splitlines(), [references]).score, 2)
+    (row,) = [row for row in toy.table() if (row["stage"], row["target"]) == ("base", "qab")]
+    scores = score_files(output, [project.write("reference", "\n".join(references))], "qab")
+    assert float(row["chrf++"]) == scores["chrf++"] == wanted
+
+
+@pytest.mark.parametrize("metric", ["chrf", "bleu"])
+def test_validation_gives_the_score_of_users_translations(project, toy_model, metric):
+    for language in ("en", "qab"):
+        lines = toy_lines(language, 30, seed=9)
+        project.write(
+            f"dev.{language}",
+            "\n".join(f"(1) {a} <b>{b.upper()}</b> %s" for a, b in zip(lines, lines[1:], strict=False)),
+        )
+    held_out = {"set": {"files": {"en": "dev.en", "qab": "dev.qab"}, "into": "qab"}}
+    stage = {"from": str(toy_model), "train": [MT], "stop": {"updates": 1}}
+    stage["validate"] = {"blend": False} | ({"metric": metric} if metric == "bleu" else {})
+    recipe = {"corpora": {"pairs": generated("en", "qab", lines=50)}, "stages": {"base": stage}}
+    project.build(recipe | {"dev": held_out, "test": held_out, "decoding": {"beam": 1}, "shards": 1})
+    (validation,) = read_json(project.results / "models" / "base" / RECORD_FILE)["validations"]
+    assert validation[metric] == pytest.approx(float(project.table()[-1][metric]), abs=0.5)
+    assert validation[metric] > 30
+
+
+def test_training_reads_a_line_as_the_translator_does(project, toy_model):
+    lines = [
+        "1. The farmer sees 21 dogs.",
+        "THE CHILD READS {name}.",
+        "A dog sees <b>the door</b>.",
+        "The Old Farmer",
+    ]
+    project.write("text", "\n".join(lines))
+    stage = {"from": str(toy_model), "train": [{"objective": "ae", "corpus": "text"}]}
+    recipe = {"corpora": {"text": {"files": {"en": "text"}}}, "stages": {"base": stage}}
+    recipe["text"] = {"subwords": {"corpora": ["pairs"]}}
+    recipe["corpora"]["pairs"] = generated("en", "qab", lines=2000)
+    trained_on = open_sentences(project.build(recipe, "encode text"), "en").to_lists()
+    segments = Segments(TextPipeline(project.build(recipe, "extend subwords")), ("en", "qab"))
+    assert trained_on == [part for line in lines for part in parts_of(segments.read(line))]
+
+
+def test_a_model_that_does_not_beat_copying_is_called_so_everywhere(project):
+    recipe = tiny_recipe(stop={"updates": 1}) | {"test": {"t": generated("en", "qab", lines=9)}}
+    project.save(recipe)
+    said = project.kinmt("run").stderr.splitlines()[-8:]
+    card, page = (project.results / "models/best/README.md"), project.results / "report.html"
+    for text in ("\n".join(said), card.read_text(), page.read_text()):
+        assert "en→qab on t does not beat copying the source" in text
+
+
+def test_a_good_model_gets_no_warning_and_a_terse_one_does(toy):
+    table = toy.table()
+    rows = [row for row in table if row["stage"] == "base"]
+    assert not warnings_about(rows, table) and all(0.9 < float(row["length_ratio"]) < 1.1 for row in rows)
+    assert "Warning" not in (toy.results / "models" / "best" / "README.md").read_text()
+    (warning,) = warnings_about([rows[0] | {"length_ratio": "0.55"}], table)
+    assert "writes far too little: 55%" in warning
+
+
+def test_a_direction_that_was_never_trained_is_refused(toy_model, tmp_path):
+    export(toy_model, tmp_path / "export")
+    for model in (toy_model, tmp_path / "export", [toy_model, toy_model]):
+        for source, target in (("qaa", "en"), ("qab", "qaa"), ("en", "en")):
+            with pytest.raises(
+                KinmtError, match=f"never trained from {source} into {target}.*en→qaa, en→qab, qab→en"
+            ):
+                Translator(model).translate(["a"], source=source, target=target)
+
+
+def test_directions_pass_through_stages_and_transfer(project):
+    recipe = tiny_recipe(train=[MT | {"into": "en"}], stop={"updates": 1})
+    transfer = {"from": "qab", "into": "qac", "vectors": {"dimension": 4, "epochs": 1, "min_count": 1}}
+    recipe["stages"]["moved"] = {"from": "base", "transfer": transfer}
+    recipe["stages"]["back"] = {"from": "moved", "train": [MT | {"into": "qab"}], "stop": {"updates": 1}}
+    directions = dict(ModelConfig.load(project.build(recipe, "train back")).directions)
+    assert set(directions) == {("qab", "en"), ("qac", "en"), ("en", "qab")}
+
+
+def test_a_sentence_is_cut_at_the_length_that_the_model_was_trained_on(toy_model):
+    longest = ModelConfig.load(toy_model).directions.length(("en", "qab"))
+    line = ", and ".join(line[:-1].lower() for line in toy_lines("en", 9, seed=4)).capitalize() + "."
+    translator = Translator(toy_model)
+    parts = list(parts_of(translator._segments(("en", "qab")).read(line)))
+    assert longest < 64 and len(parts) > 1 and max(map(len, parts)) <= longest
+    assert len(translator.translate([line], source="en", target="qab")[0].split()) > 0.7 * len(line.split())
