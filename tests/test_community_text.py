@@ -12,7 +12,7 @@ from kinmt import KinmtError, Translator
 from kinmt.corpus.lines import read_lines
 from kinmt.corpus.replace import replacer
 from kinmt.corpus.rows import Rows
-from kinmt.decoding.segments import parts_of
+from kinmt.decoding.reading import parts_of
 from kinmt.files import read_table
 
 PAIRS = [["Guten Tag", "Dobry dźeń"], ['"Ja" & <nein>', "Haj a ně"]]
@@ -126,7 +126,7 @@ def test_a_corpus_a_test_set_and_a_users_input_are_each_replaced_once(project):
         model.translate(plain, source="en", target="qab")
         == (project.results / "translations/base/t.en-qab.txt").read_text().splitlines()
     )
-    (ids,) = parts_of(model._segments(("en", "qab")).read("the hen"))
+    (ids,) = parts_of(model._reader(("en", "qab")).read("the hen"))
     assert model._text.vocabulary.decode(ids) == "thee heen"
 
 

@@ -10,9 +10,10 @@ from helpers import UNITS, random_model, toy_lines
 
 from kinmt import Translator
 from kinmt.decoding.export import export
+from kinmt.decoding.reading import Reader, parts_of
 from kinmt.decoding.search import Searcher
-from kinmt.decoding.segments import Segments, parts_of
 from kinmt.decoding.settings import LengthCap, SearchSettings
+from kinmt.decoding.writing import Writer
 from kinmt.text.markers import CLOSERS, MARKERS, OPENERS, SLOTS
 from kinmt.text.pipeline import TextPipeline
 from kinmt.text.protected import Span, find_spans, hints, mark_row
@@ -138,23 +139,24 @@ def test_all_comes_out_once_with_any_model_and_search(any_model, search):
 
 def test_all_comes_out_once_whatever_ids_a_search_gives(toy_model):
     random, text = Random(1), TextPipeline(toy_model)
-    segments = Segments(text, ("en", "qab"))
+    reader, writer = Reader(text, "en"), Writer(text, "qab")
     for _ in range(1500):
         line, items, tags = marked_line(random)
-        read = segments.read(line)
+        read = reader.read(line)
         ids = [*range(RESERVED, RESERVED + 20), *random.choices(range(RESERVED, len(text.vocabulary)), k=20)]
         outputs = [random.choices(ids, k=random.randint(0, 12)) for _ in parts_of(read)]
-        assert_whole(segments.write(read, iter(outputs)), line, items, tags)
+        assert_whole(writer.write(read, iter(outputs)), line, items, tags)
 
 
 def test_a_line_comes_back_exactly_from_a_model_that_copies(toy_model):
-    random, segments = Random(2), Segments(TextPipeline(toy_model), ("en", "en"))
+    random, text = Random(2), TextPipeline(toy_model)
+    reader, writer = Reader(text, "en"), Writer(text, "en")
     icu = "The dog has {n, plural, one {# door} other {<b>#</b> doors and {x}}} now."
     # An emoji is put back by its place in the sentence, which may be a word off.
     lines = [line for line, items, _ in map(marked_line, [random] * 1000) if not set(UNSEEN[:2]) & set(items)]
     for line in [icu, "{n, select, a {A dog.} other {}} %s", *lines]:
-        read = segments.read(line)
-        assert segments.write(read, parts_of(read)).lower() == line.lower()
+        read = reader.read(line)
+        assert writer.write(read, parts_of(read)).lower() == line.lower()
 
 
 @pytest.mark.parametrize(
@@ -230,8 +232,18 @@ def test_the_branches_of_an_icu_message_are_translated(any_model):
 
 def test_a_model_without_markers_has_its_numbers_mended(moses_model):
     text = TextPipeline(moses_model)
-    segments = Segments(text, ("en", "en"))
-    read = segments.read("The farmer sees 4748 dogs at 10:30.")
+    reader, writer = Reader(text, "en"), Writer(text, "en")
+    read = reader.read("The farmer sees 4748 dogs at 10:30.")
     for written in ("sees 474748 dogs at 10 : 30 .", "sees dogs at 10 : 30 .", "sees 4748 dogs 4748 at 1 ."):
-        output = segments.write(read, iter([text.segmenter.encode(f"The farmer {written}")]))
+        output = writer.write(read, iter([text.segmenter.encode(f"The farmer {written}")]))
         assert re.findall(r"[\d:]+", output) == ["4748", "10:30"]
+
+
+def test_a_model_without_markers_still_reads_and_places_a_code(moses_model):
+    text = TextPipeline(moses_model)
+    read = Reader(text, "en").read("The farmer has A4 now.")
+    assert text.vocabulary.decode(next(parts_of(read))) == "The farmer has A4 now ."
+    assert (
+        Writer(text, "en").write(read, iter([text.segmenter.encode("A4 has the farmer .")]))
+        == "A4 has the farmer."
+    )

@@ -36,7 +36,8 @@ def tmx(*units, encoding="UTF-8"):
     variants = [
         "".join(f'<tuv xml:lang="{code}"><seg>{text}</seg></tuv>' for code, text in u.items()) for u in units
     ]
-    return f'<?xml version="1.0" encoding="{encoding}"?><tmx><body><tu>{"</tu><tu>".join(variants)}</tu></body></tmx>'
+    body = "".join(f"<tu>{unit}</tu>" for unit in variants)
+    return f'<?xml version="1.0" encoding="{encoding}"?><tmx><body>{body}</body></tmx>'
 
 
 @pytest.mark.parametrize(

@@ -3,11 +3,14 @@
 from random import Random
 
 import pytest
-from helpers import conventions_from
+from helpers import conventions_from, tiny_recipe
 
 from kinmt.decoding.cutting import cut
 from kinmt.decoding.layout import Layout
+from kinmt.decoding.reading import Reader, parts_of
+from kinmt.decoding.writing import Writer
 from kinmt.text.conventions import Conventions
+from kinmt.text.pipeline import TextPipeline
 
 GERMAN = [
     "Er kommt am 3. Mai nach Hause.",
@@ -126,3 +129,13 @@ def test_a_long_sentence_is_cut_evenly_at_its_commas():
     assert list(map(len, cut([0] * 30, units, 20))) == [15, 15]
     assert list(map(len, cut([0] * 14 + [2, 2, 0] + [0] * 13, units, 20))) == [14, 16]
     assert cut([0] * 20, units, 20) == [[0] * 20]
+
+
+def test_sentences_get_the_spacing_of_the_script_that_they_end_up_in(project):
+    project.write("a.tsv", "Go home.\t回家。\nCome here.\t过来。\n")
+    recipe = tiny_recipe() | {"corpora": {"pairs": {"file": "a.tsv", "languages": ["en", "zh"]}}, "dev": {}}
+    text = TextPipeline(project.build(recipe, "learn subwords"))
+    lines = {"en": "Go home. Come here.", "zh": "回家。过来。"}
+    read = {language: Reader(text, language).read(line) for language, line in lines.items()}
+    for source, target in (("en", "zh"), ("zh", "en")):
+        assert Writer(text, target).write(read[source], parts_of(read[target])) == lines[target]

@@ -4,7 +4,8 @@ import pytest
 from helpers import conventions_from, tiny_recipe, toy_lines
 
 from kinmt import Translator
-from kinmt.decoding.segments import Segments, parts_of
+from kinmt.decoding.reading import Reader, parts_of
+from kinmt.decoding.writing import Writer
 from kinmt.text.conventions import Conventions
 from kinmt.text.encoded import open_sentences
 from kinmt.text.pipeline import TextPipeline, load_segmenter
@@ -115,7 +116,8 @@ def test_a_first_word_is_encoded_as_it_is_usually_spelt(built):
 
 
 def test_a_translation_starts_with_a_capital_unless_its_source_does_not(built):
-    segments = Segments(TextPipeline(built[1]), ("en", "de"))
+    text = TextPipeline(built[1])
+    reader, writer = Reader(text, "en"), Writer(text, "de")
     for line in [*LINES, "bridges fall", "(1) Bridges fall", "Bridges fall. Bridges fall."]:
-        sentences = segments.read(line)
-        assert segments.write(sentences, parts_of(sentences)) == line
+        sentences = reader.read(line)
+        assert writer.write(sentences, parts_of(sentences)) == line

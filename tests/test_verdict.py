@@ -7,7 +7,7 @@ from sacrebleu.metrics import CHRF
 from kinmt import KinmtError, Translator
 from kinmt.corpus.rows import Rows
 from kinmt.decoding.export import export
-from kinmt.decoding.segments import Segments, parts_of
+from kinmt.decoding.reading import Reader, parts_of
 from kinmt.evaluation.metrics import score_files
 from kinmt.evaluation.verdict import warnings_about
 from kinmt.files import read_json
@@ -57,8 +57,8 @@ def test_training_reads_a_line_as_the_translator_does(project, toy_model):
     recipe["text"] = {"subwords": {"corpora": ["pairs"]}}
     recipe["corpora"]["pairs"] = generated("en", "qab", lines=2000)
     trained_on = open_sentences(project.build(recipe, "encode text"), "en").to_lists()
-    segments = Segments(TextPipeline(project.build(recipe, "extend subwords")), ("en", "qab"))
-    assert trained_on == [part for line in lines for part in parts_of(segments.read(line))]
+    reader = Reader(TextPipeline(project.build(recipe, "extend subwords")), "en")
+    assert trained_on == [part for line in lines for part in parts_of(reader.read(line))]
 
 
 def test_a_model_that_does_not_beat_copying_is_called_so_everywhere(project):
@@ -102,6 +102,6 @@ def test_a_sentence_is_cut_at_the_length_that_the_model_was_trained_on(toy_model
     longest = ModelConfig.load(toy_model).directions.length(("en", "qab"))
     line = ", and ".join(line[:-1].lower() for line in toy_lines("en", 9, seed=4)).capitalize() + "."
     translator = Translator(toy_model)
-    parts = list(parts_of(translator._segments(("en", "qab")).read(line)))
+    parts = list(parts_of(translator._reader(("en", "qab")).read(line)))
     assert longest < 64 and len(parts) > 1 and max(map(len, parts)) <= longest
     assert len(translator.translate([line], source="en", target="qab")[0].split()) > 0.7 * len(line.split())

@@ -154,12 +154,12 @@ def _from_one_file(path: Path, known: set[str]) -> Iterator[Found]:
 
 
 def _code_of(tag: Tag, beside: list[Tag], known: set[str]) -> str:
-    """As the folder's other files write it, or else no longer than is needed."""
+    """As the folder's other files write it, if they do."""
     has_twin = sum(other.language == tag.language for other in beside) > 1
     fitting = sorted(
         code for code in known if parse_tag(code) == tag or (tag.fit(parse_tag(code)) and not has_twin)
     )
-    return next(iter(fitting), "-".join(filter(None, tag if has_twin else tag[:2])))
+    return next(iter(fitting), "-".join(filter(None, tag)))
 
 
 def _as_dev_or_test(corpus: Found, found: list[Found]) -> Found:

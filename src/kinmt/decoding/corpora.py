@@ -39,7 +39,6 @@ def back_translate(
         languages,
         replace(settings, beam=settings.beam or 1),
         seed + first // BLOCK_LINES,
-        first_line=first + 1,
     )
     translations = _telling_status(translations, min(last, lines) - first)
     sides = dict(sorted(zip(languages, (originals, translations), strict=True)))

@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from kinmt.corpus.rows import in_blocks
-from kinmt.decoding.segments import Segments, parts_of, sources_of
+from kinmt.decoding.reading import Reader, parts_of, sources_of
 from kinmt.decoding.settings import DEFAULT_BEAM, MAX_BEAM, Hypothesis, SearchSettings
+from kinmt.decoding.writing import Writer
 from kinmt.errors import KinmtError
 from kinmt.model.config import ModelConfig, opening, require_languages
 from kinmt.model.directions import Directions
@@ -56,11 +57,10 @@ class Translator:
             self.languages = sorted(set.intersection(*(set(member.languages) for member in self._models)))
             searcher = partial(Searcher, self._models)
         self._searcher = cache(searcher)
-        self._segments = cache(
-            lambda languages: Segments(
-                self._text, languages, self._directions.length(languages), self._for_corpus
-            )
+        self._reader = cache(
+            lambda way: Reader(self._text, way[0], self._directions.length(way), replaced=self._for_corpus)
         )
+        self._writer = cache(lambda language: Writer(self._text, language))
 
     @classmethod
     def for_corpus(cls, model: Path, languages: tuple[str, str]) -> "Translator":
@@ -108,15 +108,15 @@ class Translator:
             SearchSettings(DEFAULT_BEAM if beam is None else beam, length_penalty),
         )
         self.check(lines, languages)
-        segments, lists = self._segments(languages), []
+        reader, writer, lists = self._reader(languages), self._writer(target), []
         for block in in_blocks(enumerate(lines, 1), BLOCK_LINES):
-            read = [segments.read(line, number) for number, line in block]
+            read = [reader.read(line, number) for number, line in block]
             found = iter(self._searcher(languages).n_best(sources_of(read), settings, n))
             for sentences in read:
                 parts = [next(found) for _ in parts_of(sentences)]
                 texts: dict[str, float] = {}
                 for score, outputs in _best_combinations(parts, n):
-                    texts.setdefault(segments.write(sentences, iter(outputs)), score / max(1, len(parts)))
+                    texts.setdefault(writer.write(sentences, iter(outputs)), score / max(1, len(parts)))
                 lists.append([Translation(*entry) for entry in texts.items()])
         return lists
 
@@ -140,10 +140,14 @@ class Translator:
         self.check(lines, languages)
         if settings.beam is None and settings.temperature is None:
             settings = replace(settings, beam=DEFAULT_BEAM)
-        segments, searcher = self._segments(languages), self._searcher(languages)
+        reader, writer, searcher = (
+            self._reader(languages),
+            self._writer(languages[1]),
+            self._searcher(languages),
+        )
         for index, block in enumerate(in_blocks(enumerate(lines, first_line), block_lines)):
-            read = [segments.read(line, number) for number, line in block]
-            yield from segments.write_all(read, searcher.best(sources_of(read), settings, seed=seed + index))
+            read = [reader.read(line, 0 if self._for_corpus else number) for number, line in block]
+            yield from writer.write_all(read, searcher.best(sources_of(read), settings, seed=seed + index))
 
 
 def _best_combinations(parts: list[list[Hypothesis]], count: int) -> list[tuple[float, list[list[int]]]]:

@@ -1,16 +1,40 @@
 """Finding text that a model cannot read, or that is written with characters that it has hardly seen."""
 
 from collections.abc import Callable, Iterator
+from functools import cache
 
 import regex
 
 from kinmt.corpus.words import UNSPACED, WORD
+from kinmt.text.markers import SPACE_STAND_INS, SPACES
 from kinmt.text.protected import Span
 
 # A word goes whole. Where nothing shows a word's ends, only the character does.
 _PIECE = regex.compile(rf"(?=[{UNSPACED}])\X|(?:(?![{UNSPACED}])[\p{{L}}\p{{M}}\u200c\u200d])++|\X")
 _APOSTROPHES = "'’ʼ‘ʻ`´"
 _INNER_APOSTROPHE = regex.compile(rf"(?<=[\p{{L}}\p{{M}}])[{_APOSTROPHES}](?=\p{{L}})")
+
+
+class Alphabet:
+    """What a model can read of one language. `common` is empty if its characters were not counted."""
+
+    def __init__(self, common: str, has_unit: Callable[[str], bool]) -> None:
+        own_spaces = {
+            space for space, stand_in in zip(SPACES, SPACE_STAND_INS, strict=True) if stand_in in common
+        }
+        self._common = {*common, *own_spaces, " "} if common else None
+        self._has_unit = cache(has_unit)
+        self._rare_spaces = {ord(space): " " * space.isspace() for space in {*SPACES} - own_spaces}
+
+    def covers(self, text: str) -> bool:
+        return self._common is None or self._common.issuperset(text)
+
+    def is_readable(self, character: str) -> bool:
+        return self._has_unit(character) and self.covers(character)
+
+    def with_own_spaces(self, text: str) -> str:
+        """A kind of space that the language seldom has is read as a plain one."""
+        return text if text.isprintable() else text.translate(self._rare_spaces)
 
 
 def with_unseen(text: str, spans: list[Span], is_known: Callable[[str], bool]) -> list[Span]:

@@ -5,7 +5,7 @@ as far into the translation as it was into the source.
 """
 
 from collections import defaultdict, deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, islice
 from typing import NamedTuple
@@ -13,13 +13,15 @@ from typing import NamedTuple
 import regex
 
 from kinmt.text.markers import RESERVED_RANGE
-from kinmt.text.protected import PROTECTED, Span, find_spans
+from kinmt.text.protected import PROTECTED, Span, find_spans, outside
 
 _MARKER = regex.compile(f"[{RESERVED_RANGE}]")
 _WORD = regex.compile(r"\w+")
 _SPACED_WORD = regex.compile(r"(?<!\S)[^\w\s]*+(\w(?:\S*\w)?)[^\w\s]*+")
 _MARK = regex.compile(r"[^\w\s]")
+_ENCLOSED = regex.compile(r"[\p{Ps}\p{Pi}\p{Pf}\"'][\p{Pe}\p{Pi}\p{Pf}\"']")
 _CASED = regex.compile(r"\p{Cased}")
+_SPACES = regex.compile("  +")
 _DIGITS = regex.compile(r"\d+")
 _OPEN_NUMBER = regex.compile(r"\d[.,:'’]?$")
 _NUMBER_GOES_ON = regex.compile(r"[.,]\d")
@@ -45,12 +47,6 @@ class _Edit(NamedTuple):
     spacing: tuple[str, str] = ("", "")
 
 
-def outside(text: str, spans: Sequence[Span]) -> list[str]:
-    """What stands before, between and after the spans."""
-    edges = [0, *(edge for span in spans for edge in (span.start, span.end)), len(text)]
-    return [text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)]
-
-
 def locate(text: str, spans: Sequence[Span]) -> list[Verbatim]:
     rest = outside(text, spans)
     words = list(accumulate(len(_WORD.findall(part)) for part in rest))
@@ -66,10 +62,21 @@ def locate(text: str, spans: Sequence[Span]) -> list[Verbatim]:
     ]
 
 
-def without(text: str, spans: Sequence[Span]) -> str:
-    """For a model without markers. A mark that followed a span now follows the word before."""
-    rest = outside(text, spans)
-    return "".join(("" if _MARK.match(part) else " ") + part.strip() for part in rest).strip()
+def hide(text: str, spans: Sequence[Span]) -> tuple[str, list[Span]]:
+    """What a model without markers reads: of the spans, only numbers and codes.
+
+    A span takes along any brackets around it, and a mark that followed it now follows the word before.
+    """
+    spans = [_with_its_brackets(text, span) for span in spans]
+    rest = outside(text, [span for span in spans if span.kind not in ("number", "code")])
+    return "".join(("" if _MARK.match(part) else " ") + part.strip() for part in rest), spans
+
+
+def _with_its_brackets(text: str, span: Span) -> Span:
+    around = text[max(0, span.start - 1) : span.start] + text[span.end : span.end + 1]
+    if span.kind == "text" and _ENCLOSED.fullmatch(around) and not span.is_message:
+        return Span(span.start - 1, span.text.join(around), "text")
+    return span
 
 
 def put_back(translation: str, pieces: Sequence[Verbatim]) -> str:
@@ -88,13 +95,19 @@ def put_back(translation: str, pieces: Sequence[Verbatim]) -> str:
             between.append(spacing[1])
             order.append(piece)
     between[-1] += translation[done:]
-    return _joined([regex.sub("  +", " ", text) for text in between], _nested(order, pieces))
+    return _joined([_SPACES.sub(" ", text) for text in between], _nested(order, pieces))
+
+
+def _queues(pieces: Iterable[Verbatim]) -> defaultdict[str, deque[Verbatim]]:
+    """By what a model writes for them."""
+    queues: defaultdict[str, deque[Verbatim]] = defaultdict(deque)
+    for piece in pieces:
+        queues[piece.span.marker or piece.span.text].append(piece)
+    return queues
 
 
 def _at_markers(translation: str, pieces: Sequence[Verbatim]) -> Iterator[_Edit]:
-    waiting: defaultdict[str, deque[Verbatim]] = defaultdict(deque)
-    for piece in pieces:
-        waiting[piece.span.marker].append(piece)
+    waiting = _queues(piece for piece in pieces if piece.span.marker)
     for found in _MARKER.finditer(translation):
         yield _Edit(found.start(), found.end(), waiting[found[0]].popleft() if waiting[found[0]] else None)
 
@@ -110,10 +123,13 @@ def _at_written_text(translation: str, pieces: Sequence[Verbatim]) -> list[_Edit
         characters[start:end] = "_" * (end - start)
     text = "".join(characters)
     keys = {piece.span.key for piece in pieces}
+    codes = _queues(piece for piece in pieces if piece.span.kind == "code" and not piece.span.marker)
     for span in find_spans(text):
         # The 3 of 3月 is a word, which may well stand beside the 3 of 3日.
         in_word = span.kind == "number" and text[span.end : span.end + 1].isalpha()
-        if (span.key in keys and not in_word) or span.text[0] in "%{<":
+        if codes[span.text]:
+            edits.append(_Edit(span.start, span.end, codes[span.text].popleft()))
+        elif (span.key in keys and not in_word) or span.text[0] in "%{<":
             edits.append(_Edit(span.start, span.end, None))
         elif lost and span.kind == "number":
             edits.append(_Edit(span.start, span.end, lost.popleft()))

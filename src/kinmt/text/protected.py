@@ -6,14 +6,14 @@ A model reads and writes a marker in the place of each, and so learns where it g
 import re
 import unicodedata
 from collections import defaultdict, deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 import regex
 
 from kinmt.corpus.words import DIGITS_IN_A_WORD, UNSPACED
-from kinmt.text.markers import CLOSERS, ENDINGS, OPENERS, RESERVED_RANGE, SIZES, SLOTS
+from kinmt.text.markers import CLOSERS, ENDINGS, ESCAPE, OPENERS, RESERVED_RANGE, SIZES, SLOTS
 
 _GROUP_SPACE = r" \xa0\u202f\u2009"
 _NUMBER = (
@@ -37,6 +37,7 @@ _BRACES = r"\{[^{}]*+\}"
 for _ in range(5):
     _BRACES = rf"\{{(?:[^{{}}]++|{_BRACES})*+\}}"
 BRACES = regex.compile(_BRACES)
+_ICU_CHOICE = re.compile(r"\{\s*[\w.]+\s*,\s*(?:plural|select|selectordinal)\s*,")
 _PLACEHOLDER = "|".join(
     [
         rf"[$%#]?{_BRACES}",
@@ -47,15 +48,16 @@ _PLACEHOLDER = "|".join(
         r"\$(?:\([\w.-]++\)|[A-Za-z_][A-Za-z\d_]*+\$?|\d(?![.,]?\d))",
         r"\\[nrt]|&(?:[A-Za-z][\w.]{1,30}+|#\d{1,7}|#[xX][0-9a-fA-F]{1,6});",
         r"(?<![\w`])`[^`]{1,200}+`(?![\w`])",
-        # Codes such as A4 and H1N1.
-        r"(?<![\p{Cased}\d])\p{Lu}++\d[\p{Lu}\d]*+(?:[.,]\d++)*+(?!\p{Ll})",
         f"[{RESERVED_RANGE}]++",
     ]
 )
+# Such as A4 and H1N1.
+_CODE = r"(?<![\p{Cased}\d])\p{Lu}++\d[\p{Lu}\d]*+(?:[.,]\d++)*+(?!\p{Ll})"
 _ATTRIBUTE = r"\s++[\w:.-]++(?:=(?:\"[^\"]{0,2000}+\"|'[^']{0,2000}+'|[^\s<>\"']++))?"
 _TAG = rf"<(?P<slash>/?)(?P<name>[A-Za-z\d][\w:.-]*+)(?:{_ATTRIBUTE}){{0,50}}+\s*+/?>|<!--[^<>]*+>"
 PROTECTED = regex.compile(
-    rf"(?P<text>[(<\[](?:{_ADDRESS})[)>\]]|{_ADDRESS}|{_PLACEHOLDER})|(?P<tag>{_TAG})|(?P<number>{_NUMBER})"
+    rf"(?P<text>[(<\[](?:{_ADDRESS})[)>\]]|{_ADDRESS}|{_PLACEHOLDER})"
+    rf"|(?P<code>{_CODE})|(?P<tag>{_TAG})|(?P<number>{_NUMBER})"
 )
 # Most lines have nothing to protect, and most others only numbers. Both are far quicker to tell.
 _MAY_HAVE_ANY = re.compile(rf"[\d%$<{{&@\\`/{RESERVED_RANGE}]|\.[a-z]")
@@ -66,7 +68,7 @@ _WHOLE_NUMBER = re.compile(rf"[-−+]?(?:\d+|\d{{1,3}}(?:[.,'’٬{_GROUP_SPACE}
 COUNT = "{#}"
 _COUNT_PLACEHOLDER = re.compile(rf"%.*[diu]|{re.escape(COUNT)}")
 
-Kind = Literal["number", "text", "tag", "opening", "closing"]
+Kind = Literal["number", "code", "text", "tag", "opening", "closing"]
 
 
 @dataclass(eq=False)
@@ -84,6 +86,11 @@ class Span:
         return self.start + len(self.text)
 
     @property
+    def is_message(self) -> bool:
+        """An ICU message, whose branches are text."""
+        return bool(_ICU_CHOICE.match(self.text))
+
+    @property
     def key(self) -> str:
         """What it has in common with its translation. Separators and the digits' script may differ."""
         if self.kind != "number":
@@ -91,11 +98,11 @@ class Span:
         return "".join([str(unicodedata.decimal(digit)) for digit in self.text if digit.isdecimal()])
 
 
-def find_spans(text: str) -> list[Span]:
+def find_spans(text: str, numbers: bool = True) -> list[Span]:
     if not _MAY_HAVE_ANY.search(text):
         return []
     if not _MAY_HAVE_MORE_THAN_NUMBERS.search(text):
-        return [Span(found.start(), found[0], "number") for found in _ONLY_NUMBERS.finditer(text)]
+        return [Span(found.start(), found[0], "number") for found in _ONLY_NUMBERS.finditer(text) if numbers]
     spans: list[Span] = []
     unclosed: list[tuple[str, Span]] = []
     waiting: defaultdict[str, int] = defaultdict(int)
@@ -110,11 +117,25 @@ def find_spans(text: str) -> list[Span]:
                 other, opening = unclosed.pop()
                 waiting[other] -= 1
                 if other == name:
-                    pair_up(opening, span)
-    return spans
+                    _pair_up(opening, span)
+    return [span for span in spans if numbers or span.kind != "number"]
 
 
-def pair_up(opening: Span, closing: Span) -> None:
+def outside(text: str, spans: Sequence[Span]) -> list[str]:
+    """What stands before, between and after the spans."""
+    edges = [0, *(edge for span in spans for edge in (span.start, span.end)), len(text)]
+    return [text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)]
+
+
+def beside_spans(text: str, change: Callable[[str], str]) -> str:
+    """Changes all but placeholders, tags and addresses, for each of which `change` sees one character."""
+    if not (spans := find_spans(text, numbers=False)):
+        return change(text)
+    parts = change(ESCAPE.join(outside(text, spans))).split(ESCAPE)
+    return "".join([part + span.text for part, span in zip(parts, spans, strict=False)]) + parts[-1]
+
+
+def _pair_up(opening: Span, closing: Span) -> None:
     opening.kind, opening.partner, closing.kind, closing.partner = "opening", closing, "closing", opening
 
 

@@ -117,13 +117,13 @@ class Casing:
             text = _TITLE_WORD.sub(lambda w: self.with_capital(w[0]) if len(w[0]) > above else w[0], text)
         return self._capitalised(text) if look.first_capital and self._conventions.capitalises else text
 
-    def runs_of_capitals(self, text: str) -> Iterator[tuple[int, int]]:
+    def runs_of_capitals(self, text: str) -> Iterator[tuple[int, str]]:
         """Where ordinary words stand in capitals within a sentence. Acronyms do not count."""
         if self._conventions.forms and not self._conventions.only_capitals and not _is_in_capitals(text):
             for run in _RUN_OF_CAPITALS.finditer(text):
                 words = LETTERS.findall(run[0])
                 if any(len(w) > 2 and w not in self._forms and self.lower(w) in self._usual for w in words):
-                    yield run.span()
+                    yield run.start(), run[0]
 
     def out_of_capitals(self, text: str) -> str:
         return WORD.sub(lambda word: self._out_of_capitals(word[0]), text)

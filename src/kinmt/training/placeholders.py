@@ -95,7 +95,9 @@ class MarkerNoise:
                 for ids, at in zip((source, target), zip(*stretch, strict=True), strict=True)
             ]
             if not any(_TAG_IDS.intersection(words) for _, words, _ in sides):
-                left, right, keeps = _change(marker, random)
+                left, right, keeps = _change(
+                    marker, random, any(UNSPACED_LETTER.match(self._units[words[0]]) for _, words, _ in sides)
+                )
                 source, target = (
                     before + left + words * keeps + right + after for before, words, after in sides
                 )
@@ -136,10 +138,11 @@ def _stretch(links: list[tuple[int, int]], first: int, random: Random) -> list[t
     return stretch if between == len(stretch) and max(widths) <= _LONGEST_STRETCH else stretch[:1]
 
 
-def _change(marker: str, random: Random) -> tuple[Ids, Ids, bool]:
+def _change(marker: str, random: Random, is_unspaced: bool) -> tuple[Ids, Ids, bool]:
     """What goes before and after the words, and whether they stay."""
     if marker in OPENERS:
         return [MARKER_IDS[marker]], [MARKER_IDS[CLOSERS[OPENERS.index(marker)]]], True
-    if random.random() < _NUMBER_CHANCE:
+    # Thai puts spaces around numbers and Chinese does not, so only real ones may teach that.
+    if random.random() < _NUMBER_CHANCE and not is_unspaced:
         marker += random.choice(("", random.choice(SIZES))) + random.choice(ENDINGS)
     return [], [MARKER_IDS[character] for character in marker], random.random() >= _REPLACING_CHANCE

@@ -22,8 +22,8 @@ from kinmt.training.settings import Route, TaskSettings, TrainingSettings
 # Batches' worth of sentences that are sorted by length together.
 _WINDOW_BATCHES = 2000
 _FEWEST_UNITS_FOR_MASS = 5
-# A model copes with sentences somewhat longer than nearly all that it saw.
-_USUAL_LENGTHS, _LENGTH_MARGIN, _LEAST_LONGEST = 0.99, 1.25, 24
+# A model has seen too few of its very longest sentences to translate such ones whole.
+_USUAL_LENGTHS, _LEAST_LONGEST = 0.97, 24
 _SHUFFLE, _CUT, _SAMPLE, _NOISE, _SPLIT, _MARK = range(6)
 
 
@@ -67,7 +67,7 @@ class Task:
                 "Raise `max_units`, or use another corpus."
             )
         usual = np.quantile(self._read.lengths[self._rows], _USUAL_LENGTHS, method="higher")
-        self.longest_source = min(stage.max_units, max(_LEAST_LONGEST, int(_LENGTH_MARGIN * usual)))
+        self.longest_source = min(stage.max_units, max(_LEAST_LONGEST, int(usual)))
         self._markers = None
         if segmenter and settings.objective == "mt":
             self._markers = MarkerNoise(self._read, self._targets, segmenter)

@@ -20,8 +20,9 @@ from sacrebleu.metrics.chrf import CHRF
 
 from kinmt.corpus.rows import Rows
 from kinmt.corpus.words import bleu_tokenizer_for
+from kinmt.decoding.reading import Reader, Sentence, sources_of
 from kinmt.decoding.search import search
-from kinmt.decoding.segments import Segments, Sentence, sources_of
+from kinmt.decoding.writing import Writer
 from kinmt.model.directions import Directions
 from kinmt.model.transformer import Transformer
 from kinmt.text.encoded import open_sentences
@@ -82,23 +83,29 @@ class Validator:
         return list(compress(Rows(corpus).side(language), self._is_chosen.data))
 
     @cached_property
-    def _segments(self) -> list[Segments]:
+    def _ways(self) -> list[tuple[Reader, Writer]]:
         ways = [self._direction, *[self._direction[::-1]] * self._round_trip]
-        return [Segments(self._text, way, self._directions.length(way), replaced=True) for way in ways]
+        return [
+            (
+                Reader(self._text, way[0], self._directions.length(way), replaced=True),
+                Writer(self._text, way[1]),
+            )
+            for way in ways
+        ]
 
     @cached_property
     def _read(self) -> list[list[Sentence]]:
-        return [self._segments[0].read(line) for line in self._lines(self._dev.text, self._direction[0])]
+        return list(map(self._ways[0][0].read, self._lines(self._dev.text, self._direction[0])))
 
     def text_counts(self, model: Transformer, metric: str) -> np.ndarray:
         """The metric's counts, and then the units that were copied and written."""
         sources = sources_of(self._read)
         outputs = search(model, sources, self._direction)
         copying = [outputs.count_found_in(sources), len(outputs.tokens)]
-        lines = self._segments[0].write_all(self._read, outputs)
-        if self._round_trip:
-            read = list(map(self._segments[1].read, lines))
-            lines = self._segments[1].write_all(read, search(model, sources_of(read), self._direction[::-1]))
+        lines = self._ways[0][1].write_all(self._read, outputs)
+        for reader, writer in self._ways[1:]:
+            read = list(map(reader.read, lines))
+            lines = writer.write_all(read, search(model, sources_of(read), self._direction[::-1]))
         if not lines:
             return ranks.total([0] * _NO_COUNTS[metric] + copying)
         if metric == "bleu" and self._dev.tokenized:
