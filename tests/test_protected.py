@@ -247,3 +247,11 @@ def test_a_model_without_markers_still_reads_and_places_a_code(moses_model):
         Writer(text, "en").write(read, iter([text.segmenter.encode("A4 has the farmer .")]))
         == "A4 has the farmer."
     )
+
+
+@pytest.mark.parametrize(
+    ("model", "line", "plain"), [("toy_model", "d&#111;g", "dog"), ("moses_model", "dog&#33;", "dog!")]
+)
+def test_an_entity_that_is_text_is_read_as_its_character(request, model, line, plain):
+    reader = Reader(TextPipeline(request.getfixturevalue(model)), "en")
+    assert list(parts_of(reader.read(f"The {line}"))) == list(parts_of(reader.read(f"The {plain}")))

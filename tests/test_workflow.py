@@ -155,7 +155,7 @@ def test_a_terminal_shows_a_live_bar_with_the_dev_score(tmp_path):
         while chunk := os.read(ours, 4096):
             shown += chunk
     assert process.returncode == 0
-    assert re.search(r"train base.*━.*\d+%, 0:00:0\d left.*dev BLEU", shown.decode())
+    assert re.search(r"train base.*━.*\d+%, 0:00:0\d left.*dev chrF", shown.decode())
     assert "[train base] finished after" in shown.decode()
 
 

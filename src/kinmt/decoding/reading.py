@@ -89,7 +89,7 @@ class Reader:
 
     def read(self, line: str, number: int = 0) -> list[Sentence]:
         """With the line's `number`, it warns of a very long sentence."""
-        line = ENTITY.sub(_decoded_in_a_word, line.rstrip("\r\n")) if line.strip() else ""
+        line = ENTITY.sub(self._decoded, line.rstrip("\r\n")) if line.strip() else ""
         sentences = self._sentences(line)
         if number and any(sum(map(len, one.parts)) > max(self._longest, MAX_UNITS) for one in sentences):
             log.warning(
@@ -98,6 +98,17 @@ class Reader:
                 MAX_UNITS,
             )
         return sentences
+
+    def _decoded(self, entity: regex.Match) -> str:
+        """An entity is a placeholder, unless it is in a word, as in `l&apos;été`, or has no marker to take."""
+        character = html.unescape(entity[0])
+        is_apostrophe = character in "'’" and entity.string[entity.start() - 1 : entity.start()].isalpha()
+        is_text = (
+            character.isalpha() or is_apostrophe
+            if self._text.vocabulary.has_markers
+            else character not in "&<>"
+        )
+        return character if is_text else entity[0]
 
     def _sentences(self, line: str) -> list[Sentence]:
         line = beside_spans(line, lambda text: self._replace(unicodedata.normalize("NFC", text)))
@@ -159,10 +170,3 @@ class Reader:
             sentences += self._sentences(beside_spans(branch[0][1:-1], lambda text: text.replace("#", COUNT)))
             done = branch.end() - 1
         return [*sentences, Sentence(message[done:])]
-
-
-def _decoded_in_a_word(entity: regex.Match) -> str:
-    """`l&apos;été` is a word to translate. Other entities are placeholders."""
-    character = html.unescape(entity[0])
-    is_apostrophe = character in "'’" and entity.string[entity.start() - 1 : entity.start()].isalpha()
-    return character if character.isalpha() or is_apostrophe else entity[0]
