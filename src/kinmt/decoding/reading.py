@@ -100,7 +100,7 @@ class Reader:
         return sentences
 
     def _decoded(self, entity: regex.Match) -> str:
-        """An entity is a placeholder, unless it is in a word, as in `l&apos;été`, or has no marker to take."""
+        """An entity is a placeholder, unless it is in a word, as in `l&apos;été`, or would get no marker."""
         character = html.unescape(entity[0])
         is_apostrophe = character in "'’" and entity.string[entity.start() - 1 : entity.start()].isalpha()
         is_text = (
