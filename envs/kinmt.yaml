@@ -19,7 +19,6 @@ dependencies:
       - safetensors==0.8.0
       - scipy==1.17.1
       - sentencepiece==0.2.3
-      - tenacity==9.2.1
       - tensorboardX==2.6.5
       - tokenizers==0.23.3
       - torch==2.13.0

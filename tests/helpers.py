@@ -129,7 +129,7 @@ class Project:
                 for parent in wanted.inputs:
                     if isinstance(parent, Job):
                         make(parent)
-                run(plan.notes(wanted.path).read())
+                run(plan.notes(wanted.path))
 
         wanted = plan.jobs.get(target) or labelled(plan, target)
         make(wanted)

@@ -1,8 +1,10 @@
 """Downloads, from a server of our own on loopback."""
 
+import gzip
 import hashlib
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from types import SimpleNamespace
 
 import pytest
 
@@ -13,16 +15,31 @@ BODY = b"one\ntwo\n"
 
 
 @pytest.fixture
+def download(tmp_path):
+    (tmp_path / "out").mkdir()
+
+    def call(url, sha256=None):
+        fetch.fetch(tmp_path / "out", url, sha256)
+        return (tmp_path / "out" / fetch.file_name(url)).read_bytes()
+
+    return call
+
+
+@pytest.fixture
 def server(monkeypatch):
-    """Answers with the statuses in `.answers`, then with the file. `cut` breaks off in the middle."""
+    """Answers with the statuses in `.answers`, then with `.body`. `cut` breaks off in the middle."""
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
             answer = server.answers.pop(0) if server.answers else 200
-            self.send_response(200 if answer == "cut" else answer)
-            self.send_header("Content-Length", str(len(BODY)))
+            is_same = self.headers["If-Range"] == server.sent["ETag"]
+            start = int(self.headers["Range"][6:-1]) if is_same else 0
+            server.starts.append(start)
+            self.send_response(answer if answer not in (200, "cut") else 206 if start else 200)
+            for header in (*server.sent.items(), ("Content-Length", len(server.body) - start)):
+                self.send_header(*header)
             self.end_headers()
-            self.wfile.write(BODY[:3] if answer == "cut" else BODY)
+            self.wfile.write(server.body[start : start + 1 if answer == "cut" else None])
 
         def log_message(self, *_):
             pass
@@ -31,6 +48,7 @@ def server(monkeypatch):
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
         server.answers, server.url = [], f"http://127.0.0.1:{server.server_port}/a.txt"
+        server.body, server.sent, server.starts = BODY, {"ETag": '"1"'}, []
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
         yield server
         server.shutdown()
@@ -50,11 +68,45 @@ def test_a_url_is_a_corpus_even_if_the_first_tries_fail(server, project):
         ([], "0" * 64, "SHA-256"),
     ],
 )
-def test_a_failed_download_leaves_no_file(server, tmp_path, answers, sha256, message):
+def test_a_failed_download_leaves_no_file_and_tells_no_secret(
+    server, download, tmp_path, caplog, answers, sha256, message
+):
     server.answers = list(answers)
-    with pytest.raises(KinmtError, match=message):
-        fetch.fetch(tmp_path, server.url, sha256)
-    assert not list(tmp_path.iterdir())
+    with pytest.raises(KinmtError, match=message) as failure:
+        download(server.url.replace("//", "//jan:se,cret@") + "?key=se,cret", sha256)
+    assert not list((tmp_path / "out").iterdir()) and "cret" not in f"{failure.value}{caplog.text}"
+
+
+@pytest.mark.parametrize(
+    ("tag", "last_start"), [('"1"', fetch.ATTEMPTS), ('"2"', 0)], ids=["same", "changed"]
+)
+def test_the_next_run_goes_on_with_a_download_unless_the_file_has_changed(server, download, tag, last_start):
+    server.answers = ["cut"] * fetch.ATTEMPTS
+    with pytest.raises(KinmtError):
+        download(server.url)
+    server.sent["ETag"] = tag
+    assert download(server.url) == BODY and server.starts == [*range(fetch.ATTEMPTS), last_start]
+
+
+def test_a_download_waits_as_long_as_the_server_asks(server, download, monkeypatch):
+    pauses = []
+    monkeypatch.setattr(fetch, "time", SimpleNamespace(sleep=pauses.append))
+    server.answers, server.sent["Retry-After"] = [429], "37"
+    assert download(server.url) == BODY and pauses == [37]
+
+
+@pytest.mark.parametrize(
+    ("ending", "stored"), [(".gz", gzip.compress(BODY, mtime=0)), ("", BODY)], ids=["gz", "plain"]
+)
+def test_only_a_plain_file_is_decoded(server, download, ending, stored):
+    server.body, server.sent["Content-Encoding"] = gzip.compress(BODY, mtime=0), "gzip"
+    assert download(server.url + ending) == stored
+
+
+def test_a_web_page_is_no_corpus(server, download):
+    server.body = b"\n<!DOCTYPE html><title>Sign in</title>"
+    with pytest.raises(KinmtError, match="gives a web page"):
+        download(server.url)
 
 
 @pytest.mark.parametrize("path, name", [("a/b.gz?raw=1", "b.gz"), ("..%2F..%2Fx", "x"), ("..", "download")])

@@ -7,12 +7,14 @@ import subprocess
 import pytest
 from helpers import Project, tiny_recipe, toy_lines
 
+from kinmt.files import read_table, write_table
+
 MARKUP = "<script>document.title='ran'</script> <img src=x> {{ 7 * 7 }}"
 ARABIC = "مرحبا بالعالم"
 
 
 def recipe(**settings):
-    mirror = {"url": "https://jan:secret@example.org/t.en?key=secret"}
+    mirror = {"url": "https://jan:a,secret@example.org/t.en?key=a,secret"}
     corpora = {"pairs": {"files": {"en": "a.en", "ar": "a.ar"}, "license": "CC0 | <b>"}}
     return (
         tiny_recipe()
@@ -40,8 +42,28 @@ def test_the_report_has_the_scores_the_removed_lines_and_the_checksums(reported)
 
 
 def test_without_quotes_no_word_of_the_corpora_is_left(reported):
-    page = reported.build(recipe(report={"quotes": False}), "report.html", mirror=reported.folder).read_text()
-    assert not any(text in page for text in ("Unequal", ARABIC, "document.title"))
+    private = recipe(report={"quotes": False}, data=str(reported.folder))
+    private["test"]["t"]["files"]["ar"] = str(reported.folder / "t.ar")
+    page = reported.build(private, "report.html", mirror=reported.folder).read_text()
+    assert not any(
+        text in page for text in ("Unequal", ARABIC, "document.title", str(reported.folder.parent))
+    )
+
+
+def test_no_cell_of_a_table_is_a_formula(tmp_path):
+    cells = ["=1+1", "@x", "+ka", "-a", "'=b", "'a", "-0.5", "plain"]
+    write_table(tmp_path / "table", ["word"], [{"word": cell} for cell in cells])
+    assert (tmp_path / "table").read_text().split()[1:] == [
+        "'=1+1",
+        "'@x",
+        "'+ka",
+        "'-a",
+        "''=b",
+        "'a",
+        "-0.5",
+        "plain",
+    ]
+    assert [row["word"] for row in read_table(tmp_path / "table")] == cells
 
 
 def test_the_model_card_gives_data_licences_and_scores(reported):

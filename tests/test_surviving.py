@@ -147,6 +147,13 @@ def test_a_job_that_gets_nowhere_in_its_time_fails_with_the_cause(project, monke
         go_on_elsewhere(paused.value.args[0], True, [])
 
 
+def test_a_damaged_checkpoint_gets_a_remedy(tmp_path):
+    checkpoint.save_checkpoint(path := tmp_path / "checkpoint", {"x": torch.ones(100)})
+    path.write_bytes(path.read_bytes()[:-50])
+    with pytest.raises(KinmtError, match="is damaged .* Remove it"):
+        checkpoint.load_checkpoint(path)
+
+
 def test_a_full_disk_leaves_the_last_checkpoint_good(tmp_path):
     program = (
         "import resource, signal, sys, torch, pathlib\n"

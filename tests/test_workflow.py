@@ -97,10 +97,9 @@ def test_comments_key_order_and_resources_rerun_nothing(finished):
     assert NOTHING_TO_DO in run(finished, "-n", "--cores", "1", "--set-resources", "train:mem_mb=123")
 
 
-def test_a_touched_file_retrains_nothing(finished):
+def test_a_touched_file_reruns_nothing(finished):
     (finished.folder / "train.qab").touch()
-    output = run(finished)
-    assert "[train base] done before" in output and "finished after" not in output
+    assert NOTHING_TO_DO in run(finished)
 
 
 def test_a_wrong_recipe_is_one_message_before_any_job(project):

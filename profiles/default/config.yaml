@@ -6,3 +6,5 @@ scheduler: greedy
 rerun-incomplete: true
 # Reasons list every keyed path, and bury the progress lines.
 quiet: [host, reason]
+# kinmt tells Snakemake which outputs are outdated, by their inputs' content.
+rerun-triggers: mtime

@@ -4,11 +4,14 @@ import csv
 import hashlib
 import json
 import os
+import re
 import shutil
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+
+_FORMULA = re.compile(r"'*(?:[=@]|[-+](?![\d.]*$))")
 
 
 @contextmanager
@@ -64,6 +67,12 @@ def digest(path: Path) -> str:
         return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
+def file_state(path: Path) -> list[int]:
+    """It differs after any change, even one that keeps the size and puts the time back."""
+    status = path.stat()
+    return [status.st_size, status.st_ino, status.st_mtime_ns, status.st_ctime_ns]
+
+
 def digest_json(value: Any) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
 
@@ -78,12 +87,24 @@ def write_json(path: Path, value: Any) -> None:
 
 def read_table(path: Path) -> list[dict[str, str]]:
     with path.open(encoding="utf-8", newline="") as stream:
-        return list(csv.DictReader(stream, delimiter="\t"))
+        return [
+            {
+                column: cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell
+                for column, cell in row.items()
+            }
+            for row in csv.DictReader(stream, delimiter="\t")
+        ]
 
 
 def write_table(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> None:
-    """Tab-separated, with a header. A cell that holds a quotation mark is quoted, as CSV readers expect."""
+    """Tab-separated, with a header. A cell that holds a quotation mark is quoted, as CSV readers expect.
+
+    Text that a spreadsheet would run as a formula gets an apostrophe before it.
+    """
     with path.open("w", encoding="utf-8", newline="") as stream:
         writer = csv.DictWriter(stream, columns, delimiter="\t", lineterminator="\n")
         writer.writeheader()
-        writer.writerows(rows)
+        for row in rows:
+            writer.writerow(
+                {column: f"'{cell}" if _FORMULA.match(str(cell)) else cell for column, cell in row.items()}
+            )

@@ -1,10 +1,9 @@
 # What all rules share. Each of them adds its own outputs.
-# Any change to the command makes Snakemake run every job of every results folder again.
 
 
 rule job:
     input:
-        lambda wildcards: plan.input_paths(wildcards.path),
+        inputs_of,
     output:
         outputs_of(None),
     log:
@@ -16,7 +15,6 @@ rule job:
         mem_mb=lambda wildcards, input, attempt: needs.memory_mb(plan, wildcards.path, attempt),
         runtime=lambda wildcards, input, attempt: needs.minutes(plan, wildcards.path, attempt),
     params:
-        fingerprint=lambda wildcards: plan.fingerprint(wildcards.path),
         # Snakemake reruns nothing for a change in a parameter that takes `output` or `threads`.
         label=lambda wildcards, output: plan.jobs[wildcards.path].label,
         description=lambda wildcards, output: plan.notes(wildcards.path).description,

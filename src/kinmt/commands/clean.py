@@ -1,5 +1,6 @@
 """`kinmt clean`"""
 
+import re
 import sys
 from argparse import Namespace
 from collections.abc import Iterator
@@ -11,28 +12,36 @@ from kinmt.files import remove
 from kinmt.recipe.plan import Plan
 from kinmt.recipe.rules import RULES
 from kinmt.recipe.session import RUNS_FILE
-from kinmt.running.call import STATES_FOLDER
+from kinmt.running.call import STATES_FOLDER, USER_PREFIX, states_behind
 from kinmt.running.locks import claim
+
+_KEYED_NAME = re.compile(r"\.?[0-9a-f]{16,32}(\.\d+-of-\d+)?(\.partial(\.download|\.version)?)?")
 
 
 def unneeded(plan: Plan) -> Iterator[Path]:
-    """Only intermediate files. Models, translations and tables are the user's to remove."""
-    for name in RULES:
-        needed = {plan.results / path for path, job in plan.jobs.items() if job.rule == name}
-        yield from sorted(set((plan.results / "work" / name).glob("*")) - needed)
+    """Only intermediate files that kinmt wrote. Models, translations and tables are the user's to remove."""
+    for name, rule in RULES.items():
+        needed = {plan.results / path: job for path, job in plan.jobs.items() if job.rule == name}
+        states = _keyed(plan.results / STATES_FOLDER / name)
+        kept = {state.resolve() for state in states if name == "train" and _has_another_user(state, plan)}
+        yield from (
+            output
+            for output in _keyed(plan.results / "work" / name)
+            if output not in needed and not (kept and output.is_dir() and states_behind(output) & kept)
+        )
         # A state is named by its inputs' content, so until a job has finished any state may be its own.
-        if all(output.exists() for output in needed):
-            linked = {
-                file.resolve().parents[1]
-                for output in needed
-                if RULES[name].costly
-                for file in output.iterdir()
-            }
-            yield from sorted(
-                state
-                for state in (plan.results / STATES_FOLDER / name).glob("*")
-                if state.resolve() not in linked
-            )
+        if rule.costly and all(map(plan.freshness.is_current, needed.values())):
+            kept = kept.union(*map(states_behind, needed))
+            yield from (state for state in states if state.resolve() not in kept)
+
+
+def _keyed(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.glob("*") if _KEYED_NAME.fullmatch(path.name))
+
+
+def _has_another_user(state: Path, plan: Plan) -> bool:
+    """A model from a release that did not note its recipe may be any recipe's."""
+    return {mark.name for mark in state.glob(f"{USER_PREFIX}*")} != {USER_PREFIX + plan.identity}
 
 
 def _bytes(path: Path) -> int:
@@ -54,7 +63,7 @@ def main(options: Namespace) -> None:
             print(f"{size_in_words(size):>9}  {path}")
         print(f"{size_in_words(sum(sizes.values())):>9}  in all, which this recipe does not need")
         if not options.yes:
-            print("Another recipe that shares the folder may. Remove them? [y/N] ", end="", flush=True)
+            print("Other recipes' models stay. Remove the rest? [y/N] ", end="", flush=True)
             if sys.stdin.readline().strip().lower() not in ("y", "yes"):
                 print("Nothing was removed.")
                 return

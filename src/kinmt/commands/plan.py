@@ -8,7 +8,6 @@ from rich.table import Table
 
 from kinmt.commands.run import find_recipe
 from kinmt.errors import KinmtError
-from kinmt.recipe.jobs import Job, Source
 from kinmt.recipe.plan import Plan
 from kinmt.recipe.report import stage_graph
 from kinmt.status import time_in_words
@@ -29,34 +28,13 @@ def size_in_words(size: float) -> str:
     return f"{size / 1e9:.1f} GB" if size >= 1e9 else f"{size / 1e6:.1f} MB"
 
 
-def finished_jobs(plan: Plan) -> set[str]:
-    """Those whose output is there, and no older than any file that it comes from."""
-    verdicts: dict[str, bool] = {}
-
-    def is_finished(job: Job) -> bool:
-        if job.path not in verdicts:
-            output = plan.results / job.path
-            made_from = [parent for parent in job.inputs if isinstance(parent, Job)]
-            files = [file for parent in job.inputs if isinstance(parent, Source) for file in parent.files()]
-            # A published name does not say which settings made it, so its age must.
-            files += [plan.results / parent.path for parent in made_from if job.published]
-            verdicts[job.path] = (
-                output.exists()
-                and all(map(is_finished, made_from))
-                and all(file.stat().st_mtime <= output.stat().st_mtime for file in files)
-            )
-        return verdicts[job.path]
-
-    return {path for path, job in plan.jobs.items() if is_finished(job)}
-
-
 def main(options: Namespace) -> None:
     plan = plan_of(options)
     from kinmt.commands.estimate import Estimator  # After the recipe is checked, since it loads torch.
 
     estimator, finished, console = (
         Estimator(plan),
-        finished_jobs(plan),
+        {path for path, job in plan.jobs.items() if plan.freshness.is_current(job)},
         Console(markup=False, highlight=False, soft_wrap=True),
     )
     text = Table("Text", "Lines", box=None, pad_edge=False)

@@ -2,17 +2,21 @@
 
 import logging
 import re
+import time
+from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from urllib.parse import unquote, urlsplit
 
 from kinmt.errors import KinmtError
-from kinmt.files import atomic, digest
+from kinmt.files import digest, remove
 
 log = logging.getLogger(__name__)
 
 ATTEMPTS = 4
 FIRST_PAUSE_SECONDS = 1.0
+_LONGEST_PAUSE_SECONDS = 600
 _TIMEOUT_SECONDS = 60
+_WEB_PAGE = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype\s+)?html", re.IGNORECASE)
 
 
 def file_name(url: str) -> str:
@@ -23,7 +27,7 @@ def file_name(url: str) -> str:
 
 def public_url(url: str) -> str:
     """Without a password or a query, which may hold a key."""
-    return re.sub(r"(?<=://)[^/]*@|\?.*", "", url)
+    return re.sub(r"(?<=://)(?:[^/]*:\d*[^\d/].*@|[^/]*@)|[?#].*", "", url)
 
 
 def check_sha256(path: Path, expected: str | None, name: str) -> None:
@@ -35,37 +39,67 @@ def check_sha256(path: Path, expected: str | None, name: str) -> None:
 
 
 def fetch(out: Path, url: str, sha256: str | None = None) -> None:
+    """What has arrived stays beside `out`, so that the next attempt or run goes on from there."""
     # Imported here, since planning and reading use this module too.
     import requests
-    from tenacity import Retrying, retry_if_exception, stop_after_attempt, wait_exponential
+    from urllib3.exceptions import HTTPError as TransferError
+    from urllib3.exceptions import InvalidHeader
+    from urllib3.util import Retry
 
-    def may_pass(error: BaseException) -> bool:
-        if isinstance(error, requests.HTTPError) and error.response is not None:
-            return error.response.status_code >= 500 or error.response.status_code in (408, 429)
-        return isinstance(error, requests.RequestException)
-
-    attempts = Retrying(
-        retry=retry_if_exception(may_pass),
-        stop=stop_after_attempt(ATTEMPTS),
-        wait=wait_exponential(FIRST_PAUSE_SECONDS),
-        before_sleep=lambda _: log.warning("downloading %s failed; trying again", url),
-        reraise=True,
-    )
+    name = public_url(url)
+    part, version_file = (out.with_name(f"{out.name}.{ending}") for ending in ("download", "version"))
+    for attempt in range(ATTEMPTS):
+        pause = FIRST_PAUSE_SECONDS * 2**attempt
+        try:
+            _download(url, part, version_file)
+            break
+        except requests.HTTPError as error:
+            response = error.response
+            assert response is not None
+            cause, may_pass = f"{response.status_code} {response.reason}", _may_pass(response.status_code)
+            with suppress(InvalidHeader):
+                pause = max(pause, Retry().parse_retry_after(response.headers.get("Retry-After", "0")))
+        except (requests.RequestException, TransferError) as error:
+            # Their own messages repeat the URL, with its password.
+            cause, may_pass = type(error).__name__, True
+        if not may_pass or attempt + 1 == ATTEMPTS or pause > _LONGEST_PAUSE_SECONDS:
+            raise KinmtError(f"Cannot download {name}: {cause}. {_remedy(url)}") from None
+        log.warning("downloading %s failed; trying again in %.0f s", name, pause)
+        time.sleep(pause)
     try:
-        for attempt in attempts:
-            with (
-                attempt,
-                atomic(out / file_name(url)) as partial,
-                requests.get(
-                    url, stream=True, timeout=_TIMEOUT_SECONDS, headers={"Accept-Encoding": "identity"}
-                ) as response,
-            ):
-                response.raise_for_status()
-                with partial.open("wb") as stream:
-                    stream.writelines(response.iter_content(1 << 20))
-                check_sha256(partial, sha256, url)
-    except requests.RequestException as error:
-        raise KinmtError(
-            f"Cannot download {url}: {error}. Check the URL, or put {file_name(url)} in a folder "
-            "and pass `--config mirror=FOLDER`."
-        ) from None
+        with part.open("rb") as stream:
+            if _WEB_PAGE.match(stream.read(1000)):
+                raise KinmtError(f"{name} gives a web page, not a corpus. {_remedy(url)}")
+        check_sha256(part, sha256, name)
+        part.rename(out / file_name(url))
+    finally:
+        remove(part)
+        remove(version_file)
+
+
+def _may_pass(status: int) -> bool:
+    return status >= 500 or status in (408, 416, 429)
+
+
+def _remedy(url: str) -> str:
+    return f"Check the URL, or put {file_name(url)} in a folder and pass `--config mirror=FOLDER`."
+
+
+def _download(url: str, part: Path, version_file: Path) -> None:
+    """Adds to `part`, if the server still has the version that it is from (RFC 9110, If-Range)."""
+    import requests
+
+    headers = {"Accept-Encoding": "identity"}
+    if part.exists() and version_file.exists() and (version := version_file.read_text()):
+        headers |= {"Range": f"bytes={part.stat().st_size}-", "If-Range": version}
+    with requests.get(url, stream=True, timeout=_TIMEOUT_SECONDS, headers=headers) as response:
+        if response.status_code == 416:
+            remove(part)
+        response.raise_for_status()
+        # Some servers call a .gz file an encoding of its text. It is stored, and checked, as it is.
+        decodes = "Content-Encoding" in response.headers and not file_name(url).endswith((".gz", ".tgz"))
+        with part.open("ab" if response.status_code == 206 else "wb") as stream:
+            tag = response.headers.get("ETag", "W/")
+            version = response.headers.get("Last-Modified", "") if tag.startswith("W/") else tag
+            version_file.write_text("" if decodes else version)
+            stream.writelines(response.raw.stream(1 << 16, decode_content=decodes))

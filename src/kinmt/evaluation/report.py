@@ -1,5 +1,6 @@
 """One offline page about a whole run."""
 
+import json
 import platform
 import re
 from collections import defaultdict
@@ -7,11 +8,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from importlib.metadata import version
 from itertools import islice
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 import numpy as np
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from ruamel.yaml import YAML, ScalarToken
 
 from kinmt import __version__
 from kinmt.corpus.clean import REASONS
@@ -97,13 +99,31 @@ def write_report(
         word_lists={name: _words(path) for name, path in word_lists.items()} if quotes else {},
         times=_seconds(results, times),
         time_in_words=time_in_words,
-        recipe=re.sub(r"https?://[^\s\"',}]+", lambda url: public_url(url[0]), recipe),
+        recipe=_without_secrets(recipe, quotes),
         budget=budget,
         versions={"kinmt": __version__, "Python": platform.python_version()}
         | {name: version(name) for name in _LIBRARIES},
-        checksums={name: digest(path) for name, path in files.items()},
+        checksums=[(name if quotes else _public_path(name), digest(path)) for name, path in files.items()],
     )
     out.write_text(page, encoding="utf-8")
+
+
+def _public_path(text: str) -> str:
+    """An absolute path may name a person or a project."""
+    return f"…/{PurePosixPath(text).name}" if text.startswith(("/", "~")) else text
+
+
+def _without_secrets(recipe: str, quotes: bool) -> str:
+    """YAML's own scanner says where each value ends. What is left of a URL after that is in a comment."""
+    parts, done = [], 0
+    for token in YAML(typ="safe", pure=True).scan(recipe):
+        if isinstance(token, ScalarToken):
+            value = token.value
+            public = public_url(value) if "://" in value else value if quotes else _public_path(value)
+            if public != value:
+                parts += [recipe[done : token.start_mark.index], json.dumps(public, ensure_ascii=False)]
+                done = token.end_mark.index
+    return re.sub(r"https?://[^\s\"]+", lambda url: public_url(url[0]), "".join(parts) + recipe[done:])
 
 
 def _curves(model: Path) -> Iterator[dict[str, Any]]:

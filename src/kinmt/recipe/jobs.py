@@ -74,6 +74,10 @@ class Job:
         )
         return list(dict.fromkeys([*found, *self.companions]))
 
+    @property
+    def source_files(self) -> list[Path]:
+        return [file for parent in self.inputs if isinstance(parent, Source) for file in parent.files()]
+
     def ancestry(self, found: dict[str, "Job"] | None = None) -> dict[str, "Job"]:
         """This job and all that it needs, by path."""
         found = {} if found is None else found

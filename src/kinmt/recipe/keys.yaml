@@ -272,4 +272,4 @@ JoinedTestSets:
 
 ReportSettings:
   heading: Report
-  quotes: Without quotes, the report holds no sentence and no word of the corpora
+  quotes: Without quotes, the report holds no sentence and no word of the corpora, and no absolute path

@@ -1,13 +1,16 @@
-"""Every job that a recipe and its variants need. Planning imports no torch and reads no corpus."""
+"""Every job that a recipe and its variants need. Planning imports no torch."""
 
+import os
 from collections.abc import Mapping
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from kinmt.corpus.lines import read_lines
 from kinmt.evaluation.settings import JOINED_TARGET, RECIPE_COPY
 from kinmt.files import digest_json
-from kinmt.recipe.jobs import Job, Source
+from kinmt.recipe.freshness import Freshness
+from kinmt.recipe.jobs import Job
 from kinmt.recipe.load import blaming, load_recipes
 from kinmt.recipe.report import report_job
 from kinmt.recipe.schema import MAIN_VARIANT
@@ -23,6 +26,9 @@ class Plan:
         recipes = load_recipes(recipe_file, overrides)
         self._recipe_text = "".join(f"{line}\n" for line in read_lines(recipe_file))
         self.results = Path(recipes[MAIN_VARIANT].results).expanduser()
+        self.freshness = Freshness(self.results)
+        # Of the recipe among those that share the results folder. It outlasts edits, and moves of both.
+        self.identity = digest_json(os.path.relpath(recipe_file.resolve(), self.results.resolve()))[:16]
         self.shards = recipes[MAIN_VARIANT].shards
         self.variants: list[VariantPlanner] = []
         rows: list[Row] = []
@@ -68,21 +74,24 @@ class Plan:
                     look_up(known, target, "target language", f"published.{system}.{test}")
 
     def input_paths(self, path: str) -> list[str]:
-        paths = [
-            str(file)
-            for parent in self.jobs[path].inputs
-            for file in ([self.results / parent.path] if isinstance(parent, Job) else parent.files())
-        ]
-        # Snakemake would read braces in a file's name as a wildcard. The fingerprint watches such a file.
-        return [path for path in dict.fromkeys(paths) if "{" not in path]
-
-    def fingerprint(self, path: str) -> str:
-        """Changes when the job must run again. Snakemake alone would miss a file swapped for an older one."""
         job = self.jobs[path]
-        files = [
-            file.stat() for parent in job.inputs if isinstance(parent, Source) for file in parent.files()
-        ]
-        return digest_json([job.key, [(file.st_size, file.st_mtime_ns) for file in files]])
+        made = [self.results / parent.path for parent in job.inputs if isinstance(parent, Job)]
+        # Snakemake would read braces in a file's name as a wildcard. The fingerprint watches such a file.
+        return [path for path in dict.fromkeys(map(str, [*made, *job.source_files])) if "{" not in path]
+
+    @cached_property
+    def outdated(self) -> set[str]:
+        """The outputs that are there, but were not made from what the recipe and its files now say."""
+        return {
+            path
+            for path, job in self.jobs.items()
+            if (self.results / path).exists() and not self.freshness.is_current(job)
+        }
+
+    def has_written(self, output: str) -> bool:
+        """Whether a run in this results folder has, or had, such an output."""
+        path = os.path.relpath(output, self.results)
+        return not path.startswith("..") and (path in self.jobs or self.notes(path).description.exists())
 
     def notes(self, path: str) -> Notes:
         return Notes(self.results / notes_name(path))
@@ -96,8 +105,13 @@ class Plan:
                 "output": str(self.results / path),
                 "results": str(self.results),
                 "arguments": job.call(self.results),
+                "recipe": self.identity,
+                "fingerprint": self.freshness.fingerprint(job),
+                "files": {str(file): self.freshness.states[file] for file in job.source_files},
+                "is_published": bool(job.published),
             }
             self.notes(path).describe(description)
+        self.freshness.save()
         (self.results / RECIPE_COPY).write_text(self._recipe_text, encoding="utf-8")
 
     def errors(self) -> list[str]:

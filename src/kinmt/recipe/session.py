@@ -2,20 +2,25 @@
 
 import atexit
 import logging
+import os
 import re
-import shutil
+import secrets
 import sys
-from contextlib import ExitStack
+import time
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from kinmt.evaluation.verdict import warnings_about
 from kinmt.files import link, read_table
 from kinmt.recipe.plan import Plan
 from kinmt.recipe.schema import BEST_MODEL, MAIN_VARIANT
+from kinmt.running.call import mark_as_used, states_behind
 from kinmt.running.launcher import launching
 from kinmt.running.locks import announce
 
 RUNS_FILE = "work/runs"
+# An input of every job, which is new for those that are outdated.
+TRIGGER_FILE = Path(".snakemake", "kinmt-outdated")
 _LINKS_FOLDER = "intermediate"
 _LONG_RULES = ("train", "back_translate")
 _MOST_HEADLINES = 14
@@ -27,12 +32,33 @@ class Session:
         self._plan = plan
         self._helpers = ExitStack()
 
+    def prepare(self, all_are_forced: bool) -> None:
+        """Snakemake reruns a job that has a newer input, so outdated ones get one before it looks."""
+        plan = self._plan
+        plan.freshness.refuse_to_overwrite(
+            job for path, job in plan.jobs.items() if all_are_forced or path in plan.outdated
+        )
+        if plan.outdated or not TRIGGER_FILE.exists():
+            # Snakemake would forgive a newer file that has the same content.
+            TRIGGER_FILE.write_text(secrets.token_hex())
+            outputs = [plan.results / path for path in plan.outdated]
+            times = [file.stat().st_mtime for output in outputs for file in (output, *output.glob(".*"))]
+            newest = max([time.time(), *(moment + 0.01 for moment in times)])
+            os.utime(TRIGGER_FILE, (newest, newest))
+
     def start(self, snakemake_log: logging.Logger, jobs_share_our_python: bool) -> None:
         plan = self._plan
         atexit.register(self._helpers.close)
         try:
             self._helpers.enter_context(announce(plan.results / RUNS_FILE))
             plan.write_descriptions()
+            # It may lie in the future, after outputs from a machine whose clock was ahead.
+            TRIGGER_FILE.touch()
+            for job in filter(
+                plan.freshness.is_current, (job for job in plan.jobs.values() if job.rule == "train")
+            ):
+                for state in filter(Path.exists, states_behind(plan.results / job.path)):
+                    mark_as_used(state, plan.identity)
         except OSError as error:
             sys.exit(f"kinmt: cannot write to {plan.results}: {error.strerror}. Set `results`.")
         for handler in snakemake_log.handlers:
@@ -66,7 +92,9 @@ class Session:
 
     def _link_intermediates(self) -> None:
         plan, folder = self._plan, self._plan.results / _LINKS_FOLDER
-        shutil.rmtree(folder, ignore_errors=True)
+        for name in folder.glob("*/*"):
+            if name.is_symlink() and name.resolve().is_relative_to((plan.results / "work").resolve()):
+                name.unlink()
         for job in plan.jobs.values():
             if (
                 not (job.published or (job.shard and job.shard.count > 1))
@@ -74,13 +102,14 @@ class Session:
             ):
                 name = folder / job.rule / re.sub(r"[^\w.-]+", "-", job.label)
                 name.parent.mkdir(parents=True, exist_ok=True)
-                link(Path(f"{name}.{job.key[:8]}") if name.exists() else name, plan.results / job.path)
+                with suppress(FileExistsError):
+                    link(Path(f"{name}.{job.key[:8]}") if name.exists() else name, plan.results / job.path)
 
     def _headlines(self) -> list[str]:
         plan, best = self._plan, self._plan.variants[0].best
         table = plan.results / plan.table.path
         # A run towards an earlier target leaves any old table as it was.
-        if not all((plan.results / path).exists() for path in plan.table.ancestry()):
+        if not plan.freshness.is_current(plan.table):
             return []
         scores = read_table(table)
         rows = [row for row in scores if (row["variant"], row["stage"]) == (MAIN_VARIANT, best)]
@@ -90,9 +119,9 @@ class Session:
             for row in rows[:_MOST_HEADLINES]
         ]
         lines += [f"Warning: {warning}" for warning in warnings_about(rows, scores)]
-        places = {
-            "Model": plan.results / "models" / BEST_MODEL,
-            "Table": table,
-            "Report": plan.results / plan.report.path,
-        }
-        return lines + [f"{name + ':':8}{path}" for name, path in places.items() if path.exists()]
+        places = {"Model": plan.jobs[f"models/{BEST_MODEL}"], "Table": plan.table, "Report": plan.report}
+        return lines + [
+            f"{name + ':':8}{plan.results / job.path}"
+            for name, job in places.items()
+            if plan.freshness.is_current(job)
+        ]

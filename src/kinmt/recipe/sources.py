@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from kinmt.corpus.fetch import file_name
+from kinmt.corpus.fetch import file_name, public_url
 from kinmt.corpus.settings import File
 from kinmt.errors import KinmtError
 from kinmt.model.config import ModelConfig, opening
@@ -150,11 +150,14 @@ class SourcePlanner:
             name = file.mirror_name or file_name(file.url)
             if self._mirrored.setdefault(name, file.url) != file.url:
                 raise KinmtError(
-                    f"{key}: {self._mirrored[name]} is also {name} in the mirror. Give one a `mirror_name`."
+                    f"{key}: {public_url(self._mirrored[name])} is also {name} in the mirror. "
+                    "Give one a `mirror_name`."
                 )
             path = Source(Path(self._recipe.mirror).expanduser() / name, file.url)
             if not path.path.is_file():
-                raise KinmtError(f"{key}: the mirror has no {path.path}. Put a copy of {file.url} there.")
+                raise KinmtError(
+                    f"{key}: the mirror has no {path.path}. Put a copy of {public_url(file.url)} there."
+                )
         return {"path": path, "sha256": file.sha256, "member": file.member, "take": file.take}
 
     def source(self, written: str, key: str, kind: str = "file") -> Source:

@@ -1,8 +1,7 @@
 """Locks that the system releases when their holder dies, however it dies."""
 
 import fcntl
-import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
@@ -42,9 +41,12 @@ def announce(path: Path) -> IO[str]:
     return file
 
 
-def join_working_directory() -> IO[str]:
-    """Every run here announces itself. If none has, Snakemake's locks are those of a killed run."""
-    if alone := claim(_SNAKEMAKE / "kinmt-runs"):
+def join_working_directory(is_ours: Callable[[str], bool], clear_locks: bool) -> IO[str]:
+    """Every run here announces itself. If none has, Snakemake's locks on our outputs are a killed run's."""
+    if clear_locks and (alone := claim(_SNAKEMAKE / "kinmt-runs")):
         with alone:
-            shutil.rmtree(_SNAKEMAKE / "locks", ignore_errors=True)
+            for lock in (_SNAKEMAKE / "locks").glob("*.output.lock"):
+                if all(map(is_ours, lock.read_text(errors="replace").splitlines())):
+                    lock.unlink()
+                    lock.with_name(lock.name.replace("output", "input")).unlink(missing_ok=True)
     return announce(_SNAKEMAKE / "kinmt-runs")

@@ -39,6 +39,17 @@ class Notes(NamedTuple):
     def error(self) -> str | None:
         return self.file("error").read_text(encoding="utf-8") if self.file("error").exists() else None
 
+    def set_stamp(self, fingerprint: str, files: dict[str, str]) -> None:
+        """What the output was made from and, if users see it, the digests of its files."""
+        with atomic(self.file("stamp")) as partial:
+            write_json(partial, {"fingerprint": fingerprint, "files": files})
+
+    def stamp(self) -> dict[str, Any]:
+        try:
+            return read_json(self.file("stamp"))
+        except (OSError, ValueError):
+            return {}
+
     def set_status(self, status: Status) -> None:
         self.file("status").write_text(json.dumps(status))
 

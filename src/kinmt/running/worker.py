@@ -62,7 +62,7 @@ def work(description_file: str, allotted: str, log_file: str) -> int:
         with exclusively(notes.file("lock")):
             notes.clear()
             speak(notes, log_file)
-            run(notes.read(), call)
+            run(notes, call)
     except (KinmtError, OSError, MemoryError) as error:
         message = _explain(error)
         log.error("error: %s", message)

@@ -38,12 +38,17 @@ def save_checkpoint(path: Path, state: dict[str, Any]) -> None:
 
 
 def load_checkpoint(path: Path) -> dict[str, Any]:
-    with safe_open(path, "pt") as file:
-        metadata = file.metadata()
-        if int(metadata["format_version"]) > FORMAT_VERSION:
-            raise KinmtError(f"{path} was written by a newer kinmt. Upgrade kinmt.")
-        state = json.loads(
-            metadata["state"],
-            object_hook=lambda entry: file.get_tensor(entry[_TENSOR]).clone() if _TENSOR in entry else entry,
-        )
-    return deepcopy(_ADDED_IN_2) | state
+    try:
+        with safe_open(path, "pt") as file:
+            metadata = file.metadata()
+            if int(metadata["format_version"]) <= FORMAT_VERSION:
+                state = json.loads(
+                    metadata["state"],
+                    object_hook=lambda entry: (
+                        file.get_tensor(entry[_TENSOR]).clone() if _TENSOR in entry else entry
+                    ),
+                )
+                return deepcopy(_ADDED_IN_2) | state
+    except (SafetensorError, ValueError, KeyError, TypeError) as error:
+        raise KinmtError(f"{path} is damaged ({error}). Remove it, and the stage starts again.") from None
+    raise KinmtError(f"{path} was written by a newer kinmt. Upgrade kinmt.")

@@ -26,4 +26,5 @@ latency-wait: 60
 
 scheduler: greedy
 rerun-incomplete: true
+rerun-triggers: mtime
 quiet: [host, reason]
