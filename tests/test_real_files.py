@@ -68,6 +68,11 @@ def test_titles_empty_rows_further_columns_and_broken_cells_change_nothing(proje
     assert pairs_in(project, "a.csv", saved(rows, delimiter)) == PAIRS
 
 
+def test_a_header_below_notes_of_the_same_width_still_decides(project):
+    rows = [["Project", "Dogs"], ["German", "English"], *(pair[::-1] for pair in PAIRS)]
+    assert pairs_in(project, "a.tsv", saved(rows)) == PAIRS
+
+
 def test_quotation_marks_are_a_spreadsheets_only_if_they_follow_its_rules(project):
     excel = '"Good day, Anna."\t"Guten Tag, Anna."\nA dog\tEin Hund\n'
     assert pairs_in(project, "a.tsv", excel) == PAIRS[::2]

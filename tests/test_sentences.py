@@ -68,6 +68,13 @@ def test_sentences_end_after_short_words():
     assert len(sentences("Ich habe einen Hund. Er ist alt. Wir mögen ihn. Er isst gern.", GERMAN)) == 4
 
 
+def test_a_sentence_may_start_small_after_an_ordinary_word():
+    assert sentences("Er kommt nach Hause. er isst bzw. trinkt.", GERMAN) == [
+        "Er kommt nach Hause.",
+        "er isst bzw. trinkt.",
+    ]
+
+
 def test_abbreviations_and_ordinals_are_learned():
     line = "Brot bzw. Obst bei Univ. Rat Nowak am 5. Tag."
     assert sentences(line, GERMAN) == [line] != sentences(line)

@@ -1,5 +1,6 @@
 """Both sides of a corpus as the columns of a TSV or CSV file."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -101,26 +102,23 @@ def _tags(cell: str, languages: Sequence[Tag]) -> list[Tag]:
     ]
 
 
+def _fit(cell: str, language: str, languages: Sequence[Tag]) -> float:
+    """How exactly the cell names the language."""
+    if cell.strip('" ').lower() == language.lower():
+        return math.inf
+    return max([0, *(tag.fit(parse_tag(language)) for tag in _tags(cell, languages))])
+
+
 def _header(rows: list[Cells], name: str, languages: Sequence[str]) -> tuple[int, list[int]]:
     """Its place among the rows, or -1, and each language's column. Rows above it are titles."""
     wanted = list(map(parse_tag, languages))
     top = [(place, cells) for place, (_, cells) in enumerate(rows[:_MOST_TITLE_ROWS]) if _filled(cells) > 1]
     for place, cells in top:
-        fits = [
-            [
-                4
-                if cell.strip('" ').lower() == language.lower()
-                else max([0, *(t.fit(tag) for t in _tags(cell, wanted))])
-                for cell in cells
-            ]
-            for language, tag in zip(languages, wanted, strict=True)
-        ]
+        fits = [[_fit(cell, language, wanted) for cell in cells] for language in languages]
         columns = [fit.index(max(fit)) for fit in fits]
         if all(fit.count(max(fit)) == 1 and max(fit) for fit in fits) and columns[0] != columns[1]:
-            # Further down, in a list of words, such a row may be an entry.
-            if place == top[0][0] or _filled(cells) > _filled(top[0][1]) or min(map(max, fits)) == 4:
-                return place, columns
-        elif place == top[0][0] and _looks_like_a_header(cells, rows[place + 1 :], wanted):
+            return place, columns
+        if place == top[0][0] and _looks_like_a_header(cells, rows[place + 1 :], wanted):
             raise KinmtError(
                 f"{name}, line {rows[place][0]}: {' | '.join(cells)[:80]!r} looks like a header, but does "
                 f"not say which column is which language. {_name_the_columns(languages)}"

@@ -77,16 +77,20 @@ class SentenceEnds:
             return bool(_OWN_STOP.match(stop)) and line[found.end() - 1] not in "」』）)"
         if _OWN_STOP.match(stop):
             return True
+        last = _LAST_WORD.match(line, 0, found.start())
+        is_bare = last and found.end("stop") == found.start("space")
         if by_capitals and _is_lower_case(following[0]) and following.islower():
-            return False
+            return bool(stop == "." and is_bare and self._is_a_long_word(last[0]))
         if stop != ".":
             return following[0].isupper() or "!" in stop or "?" in stop or stop[0] not in ".…"
-        last = _LAST_WORD.match(line, 0, found.start())
-        if not last or found.end("stop") < found.start("space"):
+        if not is_bare:
             return True
         if next_word and len(following) == 1 and line.startswith(".", next_word.end()) and len(last[0]) == 1:
             return False
         return following in self._starters or not self._may_go_on(last[0], following)
+
+    def _is_a_long_word(self, word: str) -> bool:
+        return len(word) > 4 and word in self._forms and word.lower() not in self._abbreviations
 
     def _may_go_on(self, word: str, following: str) -> bool:
         """Whether the dot after `word` may be that of an abbreviation, an initial or an ordinal."""
