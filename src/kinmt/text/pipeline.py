@@ -39,7 +39,7 @@ class TextPipeline:
         """With Moses or no tokeniser, training text keeps its capitals, as the papers' does."""
         casing = self.casing(language)
         if self.conventions and not inline_casing:
-            tokenized = [casing.plain(line)[0] for line in tokenized]
+            tokenized = list(map(casing.plain_text, tokenized))
         elif not inline_casing:
             tokenized = list(map(casing.truecased, tokenized))
         return self.segmenter.encode_lines(tokenized, inline_casing)

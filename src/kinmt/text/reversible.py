@@ -16,12 +16,13 @@ JOINER = "￭"
 _CACHED_CHUNKS = 500_000
 
 _PIECE = regex.compile(rf"({WORD.pattern}|\d+|[{MARKERS}])|((.)(?:\3|[\p{{M}}\u200d])*)", regex.DOTALL)
-_OWN_CHARACTER = re.compile(f"[{JOINER}{SPACE_STAND_INS}{ESCAPE}]")
+_STAND_INS = f"{SPACE_STAND_INS[0]}-{SPACE_STAND_INS[-1]}"
+_OWN_CHARACTER = re.compile(f"[{JOINER}{_STAND_INS}{ESCAPE}]")
 _ESCAPED = re.compile(f"{ESCAPE}(0[0-9a-f]{{5}}|10[0-9a-f]{{4}})")
 _OTHER_SPACES = SPACES.replace(" ", "")
-_IS_UNUSUAL = re.compile(f"[{JOINER}{SPACE_STAND_INS}{ESCAPE}{_OTHER_SPACES}]")
+_IS_UNUSUAL = re.compile(f"[{JOINER}{_STAND_INS}{ESCAPE}{_OTHER_SPACES}]")
 _UNUSUAL_SPACING = re.compile(rf"[{SPACES}]{{2,}}|[{_OTHER_SPACES}]|\A | \Z")
-_STAND_IN = re.compile(f" ?([{SPACE_STAND_INS}]) ?")
+_STAND_IN = re.compile(f" ?([{_STAND_INS}]) ?")
 _JOINT = re.compile(f" ?{JOINER} ?")
 _TO_STAND_INS = str.maketrans(SPACES, SPACE_STAND_INS)
 _TO_SPACES = dict(zip(SPACE_STAND_INS, SPACES, strict=True))
@@ -29,7 +30,7 @@ _TO_SPACES = dict(zip(SPACE_STAND_INS, SPACES, strict=True))
 
 def tokenize(line: str) -> str:
     chunks = line.split(" ")
-    if "" in chunks or _IS_UNUSUAL.search(line):
+    if "" in chunks or JOINER in line or (not line.isprintable() and _IS_UNUSUAL.search(line)):
         line = _OWN_CHARACTER.sub(lambda found: f"{ESCAPE}{ord(found[0]):06x}", line)
         line = _UNUSUAL_SPACING.sub(lambda found: f" {' '.join(found[0].translate(_TO_STAND_INS))} ", line)
         chunks = line.split()

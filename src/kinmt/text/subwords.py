@@ -136,7 +136,7 @@ def sample_equally(
         for block in in_blocks(zip(text, repeats.data, strict=True), 10_000):
             alphabet |= _characters("".join([line for line, _ in block]))
             if conventions:
-                block = [(casing.plain(line)[0], times) for line, times in block if times]
+                block = [(casing.plain_text(line), times) for line, times in block if times]
             elif truecase:
                 starts = ((FIRST_WORD.match(line), times) for line, times in block)
                 first_words.update([found[2] for found, times in starts if found for _ in range(times)])

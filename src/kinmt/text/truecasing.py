@@ -107,6 +107,11 @@ class Casing:
                 return self._as_a_sentence(lowered), Look(True, title_above=above)
         return self.truecased(line), look
 
+    def plain_text(self, line: str) -> str:
+        """Without the look, which most lines of a corpus would spend most of their time on."""
+        is_ordinary = not self._conventions.only_capitals and LONG_LOWER_CASE_WORD.search(line)
+        return self.truecased(line) if is_ordinary else self.plain(line)[0]
+
     def restore(self, text: str, look: Look, source: str = "") -> str:
         """A translation of `source`, with its look."""
         if look.capitals:
