@@ -7,6 +7,7 @@ import subprocess
 import pytest
 from helpers import Project, tiny_recipe, toy_lines
 
+from kinmt import __version__
 from kinmt.files import read_table, write_table
 
 MARKUP = "<script>document.title='ran'</script> <img src=x> {{ 7 * 7 }}"
@@ -48,6 +49,15 @@ def test_without_quotes_no_word_of_the_corpora_is_left(reported):
     assert not any(
         text in page for text in ("Unequal", ARABIC, "document.title", str(reported.folder.parent))
     )
+
+
+def test_a_card_says_which_release_trained_it_and_what_only_made_its_subwords(project):
+    trained = project.build(tiny_recipe(), "train base")
+    card = (project.build(tiny_recipe(), "models/base") / "README.md").read_text()
+    assert f"trained with kinmt {__version__}" in card
+    assert re.findall(r"\| (\w+) \|.*for the subwords only", card) == ["text"]
+    (trained / "training.json").resolve().write_text("{}")
+    assert __version__ not in (project.build(tiny_recipe(), "models/base") / "README.md").read_text()
 
 
 def test_no_cell_of_a_table_is_a_formula(tmp_path):

@@ -93,8 +93,12 @@ def test_every_variant_runs_to_its_table(name, project, monkeypatch):
         budget=1e-7,
     )
     rows = project.table()
-    assert {(row["variant"], row["stage"]) for row in rows if row["stage"] != "copy"} == {
-        (variant, stage) for variant, varied in recipes.items() for stage in varied.stages
+    assert {row["stage"] for row in rows if row["variant"] == "main"} == {"copy", *recipes["main"].stages}
+    assert {row["variant"] for row in rows} == set(recipes)
+    assert {path.name for path in (project.results / "models").iterdir()} == {"best"} | {
+        f"{variant}.{stage}".removeprefix("main.")
+        for variant, varied in recipes.items()
+        for stage in varied.stages
     }
     published = [
         score

@@ -86,6 +86,7 @@ def test_the_papers_designs_learn_with_adam_and_are_chosen_by_joined_perplexity(
     recipe = tiny_recipe(
         optimizer={"type": "adam", "rate": 0.01, "warmup": 5}, validate=validate, stop={"updates": 60}
     )
+    recipe["text"]["tokenizer"] = "none"
     recipe["model"] |= design
     first, *_, last = read_json(project.build(recipe, "train base") / RECORD_FILE)["validations"]
     assert last["perplexity"] < 0.8 * first["perplexity"]

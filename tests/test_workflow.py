@@ -76,6 +76,7 @@ def test_the_demo_learns_a_language_without_parallel_text(demo):
     for target in ("en", "qac"):
         assert bleu["final", target] >= 50
         assert bleu["final", target] > bleu["kin", target] + 25
+    assert {row["stage"] for row in demo.table()[len(rows) :]} == {"online"}
     (ablated,) = [
         row for row in demo.table()[len(rows) :] if (row["stage"], row["target"]) == ("online", "en")
     ]

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from kinmt import __version__
 from kinmt.corpus.rows import Rows
 from kinmt.evaluation.publish import publish_folder
 from kinmt.evaluation.table import ScoredTestSet, table_rows
 from kinmt.evaluation.verdict import warnings_about
+from kinmt.files import read_json
 from kinmt.model.config import CARD_FILE, ModelConfig
 from kinmt.text.vocabulary import Vocabulary
 
@@ -47,7 +47,7 @@ def publish_model(
     lines = [
         f"# {_text(name)}",
         "",
-        f"{kind} for {_text(', '.join(sorted(config.languages)))}, made with kinmt {__version__}. "
+        f"{kind} for {_text(', '.join(sorted(config.languages)))}{_trained_with(model)}. "
         f"It has {len(Vocabulary.load(model)):,} subword units, with {', and '.join(shapes)}.",
         "",
         *(line for warning in warnings for line in (f"**Warning:** {_text(warning)}", "")),
@@ -84,6 +84,12 @@ def publish_model(
     else:
         lines.append("It was not tested.")
     (out / CARD_FILE).write_text("\n".join(lines) + "\n", encoding="utf-8")
+
+
+def _trained_with(model: Path) -> str:
+    """Not this release, which may only be publishing weights that an earlier one trained."""
+    record = read_json(model / "training.json") if (model / "training.json").exists() else {}
+    return f", trained with kinmt {record['kinmt']}" if "kinmt" in record else ""
 
 
 def _credit_cells(credit: Credit) -> Sequence[str]:

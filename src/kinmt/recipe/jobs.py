@@ -78,13 +78,15 @@ class Job:
     def source_files(self) -> list[Path]:
         return [file for parent in self.inputs if isinstance(parent, Source) for file in parent.files()]
 
-    def ancestry(self, found: dict[str, "Job"] | None = None) -> dict[str, "Job"]:
-        """This job and all that it needs, by path."""
+    def ancestry(
+        self, skipping: "Job | None" = None, found: dict[str, "Job"] | None = None
+    ) -> dict[str, "Job"]:
+        """This job and all that it needs, by path, but not by way of `skipping`."""
         found = {} if found is None else found
         found[self.path] = self
         for parent in self.inputs:
-            if isinstance(parent, Job) and parent.path not in found:
-                parent.ancestry(found)
+            if isinstance(parent, Job) and parent.path not in found and parent is not skipping:
+                parent.ancestry(skipping, found)
         return found
 
     def call(self, results: Path) -> dict[str, Any]:

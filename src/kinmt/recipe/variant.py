@@ -127,7 +127,7 @@ class VariantPlanner:
 
     def stage_rows(self, only: str | None = None) -> Iterator[Row]:
         for (stage, test), scores in self._scores.items():
-            if only not in (None, stage):
+            if only not in (None, stage) or (only is None and self._is_as_in_main(stage, test)):
                 continue
             row = self._row(stage, test, scores, self._seeds)
             if only is None:
@@ -135,6 +135,12 @@ class VariantPlanner:
                 row["parent"] = self._scores.get((own.parent or next(iter(own.members), ""), test), [])
                 row["main"] = self._in_main(stage, test)
             yield row
+
+    def _is_as_in_main(self, stage: str, test: str) -> bool:
+        """A variant lists only what it changes, or what has a published score of its own."""
+        theirs = self._main._scores.get((stage, test), []) if self._main else []
+        is_same = [job.key for job in theirs] == [job.key for job in self._scores[stage, test]]
+        return is_same and self.prefix + stage not in self.recipe.published
 
     def _in_main(self, stage: str, test: str) -> list[Job]:
         """The scores to compare a variant's with: of another system, on the same sentences."""
@@ -183,6 +189,7 @@ class VariantPlanner:
     def _publish_model(self, stage: str, run: int, system: str) -> Job:
         model, corpora = self._runs[run].model(stage), self.recipe.corpora
         needed, base = model.ancestry(), self._sources.base_model
+        learned_from = model.ancestry(skipping=self._runs[run].corpora.subwords)
         arguments = {
             "model": model,
             "name": self.prefix + stage,
@@ -190,7 +197,8 @@ class VariantPlanner:
                 {
                     "corpus": name,
                     "cleaned": job,
-                    "origin": _origin(corpora[name]),
+                    "origin": _origin(corpora[name])
+                    + "; for the subwords only" * (job.path not in learned_from),
                     "license": corpora[name].license,
                 }
                 for name, job in sorted(self._runs[run].corpora.cleaned_so_far.items())

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from kinmt import __version__
 from kinmt.files import write_json
 from kinmt.model.device import best_device, compute_dtype
 from kinmt.model.folder import load_model, save_model
@@ -56,6 +57,7 @@ def train(
     trainer.selection.copy_kept(state, out)
     schedule = trainer.schedule
     record = asdict(trainer.hyperparameters) | {
+        "kinmt": __version__,
         "device": trainer.model.embedding.device.type,
         "precision": str(trainer.model.embedding.dtype),
         "batch_tokens": batch_tokens(settings),
