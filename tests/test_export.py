@@ -8,6 +8,8 @@ from kinmt.decoding.export import export
 from kinmt.model.folder import load_model, save_model
 
 LINES = ["", "Zoë sings.", *toy_lines("en", 100, seed=7)]
+# Where a model would lose or repeat a number's marker, only our own search takes another path.
+WITHOUT_NUMBERS = [line for line in LINES if not any(map(str.isdigit, line))]
 
 
 def agreement(model, exported, lines=LINES, **options):
@@ -21,7 +23,8 @@ def agreement(model, exported, lines=LINES, **options):
 def test_an_export_translates_like_its_model(toy_model, project):
     assert project.kinmt("export", toy_model, "--format", "ctranslate2").returncode == 0
     exported = project.folder / "best-ctranslate2"
-    assert agreement(toy_model, exported, beam=1) >= 0.99
+    assert agreement(toy_model, exported, WITHOUT_NUMBERS, beam=1) >= 0.99
+    assert agreement(toy_model, exported, beam=1) >= 0.9
     assert agreement(toy_model, exported) >= 0.9
     (found,) = Translator(exported).n_best(LINES[2:3], source="en", target="qaa", n=3)
     assert len(found) == 3 and 0 > found[0].score >= found[2].score
@@ -62,6 +65,4 @@ def test_every_design_exports(project, design):
     model.language_units[:] = True
     save_model(folder, model, project.build(recipe, "learn subwords"))
     export(folder, project.folder / "export", ["qab"])
-    # Random weights do not write a number's marker unless our own search makes them.
-    lines = [line for line in LINES[2:] if not any(map(str.isdigit, line))][:20]
-    assert agreement(folder, project.folder / "export", lines, beam=1) >= 0.9
+    assert agreement(folder, project.folder / "export", WITHOUT_NUMBERS[2:22], beam=1) >= 0.9
