@@ -16,7 +16,8 @@ from kinmt.text.segmenter import Segmenter
 from kinmt.text.sentences import Sentences
 from kinmt.text.vocabulary import MARKER_IDS, PAD, WORD_END
 
-_SHARE_OF_PAIRS = 0.2
+# A small corpus needs the larger share to give enough examples.
+_ENOUGH_PAIRS, _SHARES_OF_PAIRS = 10_000, (0.1, 0.2)
 _FURTHER_CHANCE, _TAGS_CHANCE, _REPLACING_CHANCE, _NUMBER_CHANCE = 0.35, 0.4, 0.75, 0.25
 _MOST_CELLS = 4_000_000
 _LEAST_DICE = 0.25
@@ -61,12 +62,13 @@ class MarkerNoise:
         self._segmenter, self._units = segmenter, segmenter.vocabulary.units
         is_word = np.array([bool(LETTERS.match(unit)) and len(unit.encode()) > 2 for unit in self._units])
         self._partners = likely_partners(sources, targets, is_word).tolist()
+        self._share = np.clip(_ENOUGH_PAIRS / len(sources), *_SHARES_OF_PAIRS)
         self._joiner = segmenter.encode(JOINER)
 
     def add_to(
         self, sources: Sentences, targets: Sentences, seed: np.random.Generator
     ) -> tuple[Sentences, Sentences]:
-        rows = np.flatnonzero(seed.random(len(sources)) < _SHARE_OF_PAIRS)
+        rows = np.flatnonzero(seed.random(len(sources)) < self._share)
         random = Random(int(seed.integers(2**62)))
         pairs = zip(sources.take(rows).to_lists(), targets.take(rows).to_lists(), strict=True)
         marked = [self._marked(source, target, random) for source, target in pairs]
