@@ -13,6 +13,7 @@ from kinmt.decoding.export import export
 from kinmt.decoding.reading import Reader, parts_of
 from kinmt.decoding.search import Searcher
 from kinmt.decoding.settings import LengthCap, SearchSettings
+from kinmt.decoding.verbatim import put_back
 from kinmt.decoding.writing import Writer
 from kinmt.text.markers import CLOSERS, MARKERS, OPENERS, SLOTS
 from kinmt.text.pipeline import TextPipeline
@@ -215,6 +216,14 @@ def test_what_stands_beside_a_sentence_leaves_its_translation_alone(any_model, f
         [line, f"{foreign} {line}", f"{line} {foreign}", foreign], **INTO_QAB
     )
     assert others == [f"{foreign} {plain}", f"{plain} {foreign}", foreign]
+
+
+@pytest.mark.parametrize("model", ["toy_model", "moses_model"])
+def test_a_percent_sign_after_a_number_is_not_removed_as_an_invented_placeholder(request, model):
+    text = TextPipeline(request.getfixturevalue(model))
+    (sentence,) = Reader(text, "en").read("The farmer sees 13 dogs.")[1:]
+    number = sentence.verbatim[0].span.marker or "13"
+    assert put_back(f"a {number}%ige b %s c", sentence.verbatim) == "a 13%ige b c"
 
 
 def test_an_emoji_is_not_taken_for_a_word(any_model):

@@ -54,6 +54,15 @@ def test_capitals_follow_the_languages_own_letters(corpus, plain, first, capital
         assert (detokenize(read), casing.restore(plain, look)) == (plain, written)
 
 
+@pytest.mark.parametrize(
+    "title", ["Open the Door/Window", "Open The Door", "Go to the Door", "Open 5km of Door"]
+)
+def test_a_title_is_read_plainly_and_gets_its_capitals_back(title):
+    casing = casing_of("They go to open the door of a window")
+    read, look = casing.plain(tokenize(title))
+    assert detokenize(read) == title.lower() and casing.restore(title.lower(), look) == title
+
+
 def test_a_name_with_a_prefix_gets_a_capital_only_where_the_language_gives_it_one():
     names = ["uThabo", "iKapa", "uZuma"]
     xhosa = casing_of(*(f"{name[0].upper()}{name[1:]} ubona {name}" for name in names))

@@ -39,7 +39,7 @@ MAX_UNITS = 128
 # Words in capitals are read in their usual spelling, inside a pair of tags that the model carries over.
 CAPITALS_TAGS = ("<kinmt.capitals>", "</kinmt.capitals>")
 # A model would take their slot for a noun.
-_EMOJI = regex.compile(r"(?:(?=\p{Extended_Pictographic}|\p{Regional_Indicator})\X ?)+")
+_EMOJI = regex.compile(r"(?:(?![©®™])(?=\p{Extended_Pictographic}|\p{Regional_Indicator})\X ?)+")
 
 
 @dataclass

@@ -26,6 +26,7 @@ _DIGITS = regex.compile(r"\d+")
 _OPEN_NUMBER = regex.compile(r"\d[.,:'’]?$")
 _NUMBER_GOES_ON = regex.compile(r"[.,]\d")
 _CONTEXT = 20
+_GONE = "\0"
 
 
 @dataclass(eq=False)
@@ -118,18 +119,20 @@ def _at_written_text(translation: str, pieces: Sequence[Verbatim]) -> list[_Edit
     edits = list(_at_their_digits(translation, numbers))
     copied = {edit.piece for edit in edits}
     lost = deque(piece for piece in numbers if piece not in copied)
-    characters = list(_MARKER.sub(" ", translation))
+    characters = list(_MARKER.sub(_GONE, translation))
     for start, end, _, _ in edits:
-        characters[start:end] = "_" * (end - start)
+        characters[start:end] = _GONE * (end - start)
     text = "".join(characters)
     keys = {piece.span.key for piece in pieces}
     codes = _queues(piece for piece in pieces if piece.span.kind == "code" and not piece.span.marker)
     for span in find_spans(text):
         # The 3 of 3月 is a word, which may well stand beside the 3 of 3日.
         in_word = span.kind == "number" and text[span.end : span.end + 1].isalpha()
+        # As after any number, the percent sign of 13%ige starts no placeholder.
+        is_invented = span.text[0] in "%{<" and not text.startswith(f"{_GONE}%", max(0, span.start - 1))
         if codes[span.text]:
             edits.append(_Edit(span.start, span.end, codes[span.text].popleft()))
-        elif (span.key in keys and not in_word) or span.text[0] in "%{<":
+        elif (span.key in keys and not in_word) or is_invented:
             edits.append(_Edit(span.start, span.end, None))
         elif lost and span.kind == "number":
             edits.append(_Edit(span.start, span.end, lost.popleft()))

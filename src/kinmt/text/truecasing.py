@@ -14,13 +14,15 @@ import regex
 from kinmt.corpus.words import LETTERS, WORD
 from kinmt.text.accents import fold
 from kinmt.text.conventions import FIRST_WORD, LONG_LOWER_CASE_WORD, Conventions
+from kinmt.text.markers import SLOTS
 
 _CACHED_WORDS = 1_000_000
 # Titles leave words of up to this many letters in lower case.
 _SHORT_WORD = 3
 _SHARE_IN_CAPITALS = 0.8
 _CAPITAL, _NOT_CAPITAL = regex.compile(r"\p{Lu}"), regex.compile(r"[\p{Ll}\p{Lo}]")
-_TITLE_WORD = regex.compile(rf"(?<=(?:^|\s)[^\s\p{{L}}\p{{N}}]{{0,4}}){WORD.pattern}")
+# Not an ending, as in `EU:n` or `5km`.
+_TITLE_WORD = regex.compile(rf"(?<![\p{{L}}\p{{M}}\p{{N}}{SLOTS}][:%'’-]?){WORD.pattern}")
 _CAPITALS = r"\p{Lu}[\p{Lu}\p{M}ß]*+"
 _RUN_OF_CAPITALS = regex.compile(
     rf"(?<![\p{{L}}\p{{M}}\d])(?=\p{{Lu}}{{2}}){_CAPITALS}"
@@ -181,7 +183,8 @@ class Casing:
         sure = [word for word in raised if word not in self._forms and self.lower(word) in self._usual]
         if not (sure or len(raised) > 2):
             return None
-        return min(_SHORT_WORD, min(map(len, raised)) - 1)
+        left_small = [len(word) for word in words if word.islower()]
+        return min(_SHORT_WORD, max([min(map(len, raised)) - 1, *left_small]))
 
 
 def _is_in_capitals(text: str) -> bool:
