@@ -7,6 +7,13 @@ from helpers import TOY_RECIPE, Project
 torch.set_num_threads(1)
 
 
+@pytest.fixture(autouse=True)
+def one_thread():
+    """CTranslate2 raises the count that it shares with torch, and other counts round differently."""
+    yield
+    torch.set_num_threads(1)
+
+
 @pytest.fixture
 def project(tmp_path):
     return Project(tmp_path)
