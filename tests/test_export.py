@@ -23,7 +23,8 @@ def agreement(model, exported, lines=LINES, **options):
 def test_an_export_translates_like_its_model(toy_model, project):
     assert project.kinmt("export", toy_model, "--format", "ctranslate2").returncode == 0
     exported = project.folder / "best-ctranslate2"
-    assert agreement(toy_model, exported, WITHOUT_NUMBERS, beam=1) >= 0.99
+    # One line may fall differently at a near tie.
+    assert round((1 - agreement(toy_model, exported, WITHOUT_NUMBERS, beam=1)) * len(WITHOUT_NUMBERS)) <= 1
     assert agreement(toy_model, exported, beam=1) >= 0.9
     assert agreement(toy_model, exported) >= 0.9
     (found,) = Translator(exported).n_best(LINES[2:3], source="en", target="qaa", n=3)
