@@ -1,7 +1,8 @@
 """What the settings dataclasses of all packages share.
 
 They stay plain dataclasses, so that training needs no validation library. `recipe` validates into them
-with pydantic, which reads the class's config and each field's metadata.
+with pydantic, which reads the class's config and each field's metadata. In the reference, a class's
+docstring gives the heading and the note below it.
 """
 
 from dataclasses import MISSING, field, fields
@@ -14,9 +15,12 @@ class Settings:
     __pydantic_config__: ClassVar[dict[str, Any]] = {"extra": "forbid", "allow_inf_nan": False}
 
 
-def setting(default: Any = MISSING, **rules: Any) -> Any:
-    """A field with bounds (`gt`, `ge`, `lt`, `le`, `min_length`, `pattern`) or another key (`alias`)."""
-    return field(default=default, metadata=rules)
+def setting(description: str, default: Any = MISSING, **rules: Any) -> Any:
+    """`rules` are bounds (`gt`, `ge`, `lt`, `le`, `min_length`, `pattern`) or another key (`alias`)."""
+    metadata = rules | {"description": description}
+    if default == {}:
+        return field(default_factory=dict, metadata=metadata)
+    return field(default=default, metadata=metadata)
 
 
 def narrow(settings: Any, base: type[T]) -> T:

@@ -15,11 +15,16 @@ MAX_BEAM = 50
 
 @dataclass(frozen=True)
 class SearchSettings(Settings):
-    """Beam search; greedy with `beam` 1; sampling with a `temperature`."""
+    """Search"""
 
-    beam: int | None = setting(None, ge=1, le=MAX_BEAM)
-    length_penalty: float = setting(1.0, ge=0)
-    temperature: float | None = setting(None, gt=0)
+    beam: int | None = setting("1 is greedy. By default 5 for test sets", None, ge=1, le=MAX_BEAM)
+    length_penalty: float = setting(
+        "Scores are divided by length to this power, so higher favours longer output. Its effect is small, "
+        "since search ends once no open path is ahead",
+        1.0,
+        ge=0,
+    )
+    temperature: float | None = setting("Sample at this temperature instead of searching", None, gt=0)
 
     def __post_init__(self) -> None:
         if self.beam is not None and not 1 <= self.beam <= MAX_BEAM:

@@ -12,12 +12,20 @@ MAX_POSITIONS = 1024
 class Design(Settings):
     """Choices that do not depend on the data. The defaults are the fastest to learn."""
 
-    norm: Literal["pre", "post"] = "pre"
-    positions: Literal["rotary", "sinusoidal", "learned"] = "rotary"
-    tie: Literal["all", "target", "none"] = "all"
-    activation: Literal["relu", "gelu"] = "relu"
-    biases: bool = False
-    language: Literal["embedding", "token"] = "embedding"
+    norm: Literal["pre", "post"] = setting("Before each sublayer, or after its residual sum", "pre")
+    positions: Literal["rotary", "sinusoidal", "learned"] = setting(
+        "`rotary` also has sinusoids at the input", "rotary"
+    )
+    tie: Literal["all", "target", "none"] = setting(
+        "One table for all; one for the target and the output; or three", "all"
+    )
+    activation: Literal["relu", "gelu"] = setting("Of the feed-forward layers", "relu")
+    biases: bool = setting("Biases in every matrix, and gains in every norm", False)
+    language: Literal["embedding", "token"] = setting(
+        "An embedding added at every position of both sides, or a target-language token that opens the "
+        "source",
+        "embedding",
+    )
 
 
 @dataclass(frozen=True)
@@ -31,11 +39,22 @@ class Shape(Design):
 
 @dataclass(frozen=True)
 class ModelSettings(Design):
-    width: int | None = setting(None, ge=8, le=8192, multiple_of=8)
-    encoder_layers: int | None = setting(None, ge=1, le=100)
-    decoder_layers: int | None = setting(None, ge=1, le=100)
-    heads: int | None = setting(None, ge=1)
-    feed_forward: int | None = setting(None, ge=8, le=65_536)
+    """Model
+
+    A large model is the default on a GPU with over 3 million training tokens.
+    """
+
+    width: int | None = setting(
+        "By default 128; 256 with over a million training tokens; 512 if large",
+        None,
+        ge=8,
+        le=8192,
+        multiple_of=8,
+    )
+    encoder_layers: int | None = setting("By default 3; 6 if large", None, ge=1, le=100)
+    decoder_layers: int | None = setting("By default 2; 3 if large", None, ge=1, le=100)
+    heads: int | None = setting("By default 4, or width / 64 from 256 up", None, ge=1)
+    feed_forward: int | None = setting("By default 2 × width; 4 × width if large", None, ge=8, le=65_536)
 
     def __post_init__(self) -> None:
         # Rotary positions turn pairs of numbers, so a head's width is even.

@@ -1,12 +1,11 @@
-"""The recipe's schema as JSON Schema and as Markdown. `keys.yaml` says what each key means."""
+"""The recipe's schema as JSON Schema and as Markdown."""
 
 import json
+import re
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 from pydantic import TypeAdapter
-from ruamel.yaml import YAML
 
 from kinmt.recipe.schema import Recipe
 
@@ -14,23 +13,15 @@ _FILE = {"$ref": "#/$defs/File"}
 _KINDS = {"string": "text", "integer": "whole number", "number": "number", "boolean": "true or false"}
 
 
-def _meanings() -> dict[str, dict[str, str]]:
-    """By class: its `heading` in the reference, and its keys in the order in which they are listed."""
-    return YAML(typ="safe", pure=True).load(Path(__file__).with_name("keys.yaml"))
-
-
-def _classes(schema: dict[str, Any]) -> dict[str, Any]:
-    return {"Recipe": schema, **schema["$defs"]}
-
-
 def json_schema() -> dict[str, Any]:
     schema = TypeAdapter(Recipe).json_schema()
-    schema["properties"]["variants"] = {"type": "object", "additionalProperties": {"type": "object"}}
-    meanings = _meanings()
-    for name, definition in _classes(schema).items():
-        definition.pop("description", None)
-        for key, entry in definition["properties"].items():
-            entry["description"] = meanings[name][key]
+    schema["properties"]["variants"] = {
+        "type": "object",
+        "additionalProperties": {"type": "object"},
+        "description": "Named changes to the recipe, by dotted path",
+    }
+    for definition in (schema, *schema["$defs"].values()):
+        for entry in definition["properties"].values():
             if isinstance(entry.get("default"), dict):
                 del entry["default"]
     _allow_shorthand(schema)
@@ -48,14 +39,15 @@ def _allow_shorthand(node: Any) -> None:
 
 
 def markdown() -> str:
-    return "\n".join(_markdown_lines(_classes(json_schema()), _meanings()))
+    schema = json_schema()
+    return "\n".join(_markdown_lines({"Recipe": schema, **schema.pop("$defs")}))
 
 
-def _markdown_lines(classes: dict[str, Any], meanings: dict[str, dict[str, str]]) -> Iterator[str]:
+def _markdown_lines(classes: dict[str, Any]) -> Iterator[str]:
     def kind(entry: dict[str, Any]) -> str:
         if "$ref" in entry:
-            heading = meanings[entry["$ref"].rpartition("/")[2]]["heading"]
-            return f"[{heading.lower()}](#{heading.lower().replace(' ', '-')})"
+            heading = classes[entry["$ref"].rpartition("/")[2]]["description"].partition("\n")[0].lower()
+            return f"[{heading}](#{heading.replace(' ', '-')})"
         if "anyOf" in entry:
             options = [option for option in entry["anyOf"] if option.get("type") != "null"]
             return f"one or more of {kind(_FILE)}" if _FILE in options else " or ".join(map(kind, options))
@@ -67,23 +59,23 @@ def _markdown_lines(classes: dict[str, Any], meanings: dict[str, dict[str, str]]
             return f"{kind(entry['additionalProperties']).removesuffix(', by name')}, by name"
         return _KINDS.get(entry["type"], "settings")
 
-    yield "# Recipe reference"
-    yield ""
+    def with_parts(name: str) -> Iterator[str]:
+        yield name
+        for part in re.findall(r"#/\$defs/(\w+)", json.dumps(classes[name])):
+            yield from with_parts(part)
+
+    yield "# Recipe reference\n"
     yield "`kinmt schema --markdown` writes this page. [Recipes](recipes.md) shows the keys at work."
     listed: set[tuple[str, str]] = set()
-    for name, keys in meanings.items():
-        yield from ("", f"## {keys['heading']}", "")
-        if "note" in keys:
-            yield from (keys["note"], "")
+    for definition in map(classes.__getitem__, dict.fromkeys(with_parts("Recipe"))):
+        heading, _, note = definition["description"].partition("\n")
+        yield f"\n## {heading}\n" + f"\n{' '.join(note.split())}\n" * bool(note)
         yield from ("| Key | Takes | Default | Meaning |", "|---|---|---|---|")
-        for key, meaning in keys.items():
+        for key, entry in definition["properties"].items():
             # A key that several classes share is listed under the first.
-            if (entry := classes[name]["properties"].get(key)) and (key, meaning) not in listed:
-                listed.add((key, meaning))
-                default = (
-                    ""
-                    if entry.get("default") in (None, [])
-                    else f"`{json.dumps(entry['default']).strip(chr(34))}`"
-                )
-                required = key in classes[name].get("required", ())
-                yield f"| `{key}` | {kind(entry)} | {'required' if required else default} | {meaning} |"
+            if (key, entry["description"]) not in listed:
+                listed.add((key, entry["description"]))
+                default = "required" * (key in definition.get("required", ()))
+                if entry.get("default") not in (None, []):
+                    default = f"`{json.dumps(entry['default']).strip(chr(34))}`"
+                yield f"| `{key}` | {kind(entry)} | {default} | {entry['description']} |"

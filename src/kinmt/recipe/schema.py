@@ -1,7 +1,7 @@
 """The recipe's keys. Settings that one package uses are defined there."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -33,11 +33,16 @@ def check_name(name: str, kind: str, reserved: tuple[str, ...] = ()) -> None:
 
 @dataclass(frozen=True, kw_only=True)
 class Translate(SearchSettings):
-    corpus: str
-    into: str
-    stage: str = setting(alias="with")
-    source: str | None = setting(None, alias="from")
-    lines: int | None = setting(None, ge=1)
+    """Translated corpus
+
+    It also takes the keys of [search](#search), and is greedy without them.
+    """
+
+    corpus: str = setting("What is translated")
+    into: str = setting("The language of the translation")
+    stage: str = setting("The stage that translates", alias="with")
+    source: str | None = setting("Its side to translate, if it has two", None, alias="from")
+    lines: int | None = setting("At most this many, evenly spread. `budget` scales it", None, ge=1)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -46,22 +51,38 @@ class Translate(SearchSettings):
 
 @dataclass(frozen=True, kw_only=True)
 class Rewrite(RewriteSettings):
-    corpus: str
-    source: str = setting(alias="from")
-    into: str
-    samples: int | None = setting(None, ge=1, le=100)
-    word_list: str | None = None
-    corpora: tuple[str, ...] | None = setting(None, min_length=1)
+    """Rewritten corpus"""
+
+    corpus: str = setting("What is rewritten")
+    source: str = setting("Its side to rewrite", alias="from")
+    into: str = setting("The close language")
+    samples: int | None = setting(
+        "Write each line this many times, with its words drawn from their likely rewrites. Cleaning keeps "
+        "one of equal draws",
+        None,
+        ge=1,
+        le=100,
+    )
+    word_list: str | None = setting(
+        "A corpus of word pairs in both languages. Its entries are taken as right", None
+    )
+    corpora: tuple[str, ...] | None = setting(
+        "The text to learn from. By default all corpora that are not made from others", None, min_length=1
+    )
 
 
 @dataclass(frozen=True)
 class Text(Settings):
     """Text that needs no model."""
 
-    files: dict[str, tuple[File, ...]] | None = setting(None, min_length=1, max_length=2)
-    file: tuple[File, ...] | None = setting(None, min_length=1)
-    columns: tuple[str, str] | None = setting(None, alias="languages")
-    generate: Generate | None = None
+    files: dict[str, tuple[File, ...]] | None = setting(
+        "One or two languages, each with its files", None, min_length=1, max_length=2
+    )
+    file: tuple[File, ...] | None = setting("Both sides in one file: TSV, CSV or TMX", None, min_length=1)
+    columns: tuple[str, str] | None = setting(
+        "The languages of `file`, in the order of its columns if it has no header", None, alias="languages"
+    )
+    generate: Generate | None = setting("Invented text", None)
 
     def __post_init__(self) -> None:
         sources = self._sources()
@@ -86,10 +107,15 @@ class Text(Settings):
 
 @dataclass(frozen=True)
 class Corpus(Text):
-    translate: Translate | None = None
-    rewrite: Rewrite | None = None
-    clean: CleanSettings = CleanSettings()
-    license: str | None = None
+    """Corpus
+
+    Give one of `files`, `file`, `generate`, `translate` and `rewrite`.
+    """
+
+    translate: Translate | None = setting("Another corpus, paired with a stage's translation of it", None)
+    rewrite: Rewrite | None = setting("Another corpus, with one side rewritten as a close language", None)
+    clean: CleanSettings = setting("This corpus's own filters", CleanSettings())
+    license: str | None = setting("Its licence and credit, for model cards", None)
 
     def _sources(self) -> dict[str, object]:
         return super()._sources() | {"translate": self.translate, "rewrite": self.rewrite}
@@ -101,15 +127,24 @@ class Corpus(Text):
 
 @dataclass(frozen=True)
 class Sample(Settings):
-    corpus: str
-    lines: int = setting(500, ge=1, le=100_000)
-    part: Literal["dev", "test"] | None = None
+    """Sample"""
+
+    corpus: str = setting("Parallel text from files")
+    lines: int = setting("At most a quarter of the corpus", 500, ge=1, le=100_000)
+    part: Literal["dev", "test"] | None = setting(
+        "Dev and test samples never meet. `dev` in a test set draws the dev set's lines", None
+    )
 
 
 @dataclass(frozen=True)
 class DevSet(Text):
-    sample: Sample | None = None
-    into: str | None = None
+    """Dev set
+
+    Give `files`, `file` or `generate` as for a corpus, or `sample`.
+    """
+
+    sample: Sample | None = setting("Lines drawn from a corpus, which is then trained on without them", None)
+    into: str | None = setting("Use only the direction into this language", None)
 
     def _sources(self) -> dict[str, object]:
         return super()._sources() | {"sample": self.sample}
@@ -117,19 +152,43 @@ class DevSet(Text):
 
 @dataclass(frozen=True)
 class TestSet(DevSet):
-    references: dict[str, tuple[File, ...]] = field(default_factory=dict)
-    systems: dict[str, dict[str, tuple[File, ...]]] = field(default_factory=dict)
+    """Test set
+
+    It also takes the keys of a dev set.
+    """
+
+    references: dict[str, tuple[File, ...]] = setting("Further references by language, one file for each", {})
+    systems: dict[str, dict[str, tuple[File, ...]]] = setting(
+        "Other systems' output, by name and target language. Each becomes a row of the table", {}
+    )
 
 
 @dataclass(frozen=True)
 class TextSettings(Settings):
-    tokenizer: TokenizerName | None = None
-    normalize_punctuation: bool = False
-    moses_rules: dict[str, str] = field(default_factory=dict)
-    subwords: SubwordSettings = SubwordSettings()
-    truecase: bool | None = None
-    inline_casing: tuple[str, ...] = ()
-    replace: dict[str, dict[str, str]] = field(default_factory=dict)
+    """Text settings"""
+
+    tokenizer: TokenizerName | None = setting(
+        "By default [`reversible`](text.md), or `moses` if `moses_rules` is set. `none` splits at spaces",
+        None,
+    )
+    normalize_punctuation: bool = setting("Moses' normaliser. Output then has ASCII quotation marks", False)
+    moses_rules: dict[str, str] = setting(
+        "For `moses`, whose abbreviations a language uses, such as `{dsb: cs}`. Unknown languages get "
+        "English ones",
+        {},
+    )
+    subwords: SubwordSettings = setting("One vocabulary for all languages", SubwordSettings())
+    truecase: bool | None = setting(
+        "The model reads and writes a first word as it is spelt inside a sentence. Translations get their "
+        "capital back. By default with the reversible tokeniser",
+        None,
+    )
+    inline_casing: tuple[str, ...] = setting(
+        "Languages whose words are lowered and tagged when they are the source", ()
+    )
+    replace: dict[str, dict[str, str]] = setting(
+        "By language, what to write for what, such as `{sr: {љ: lj}}`", {}
+    )
 
     def __post_init__(self) -> None:
         for old, new in (rule for rules in self.replace.values() for rule in rules.items()):
@@ -139,19 +198,40 @@ class TextSettings(Settings):
 
 @dataclass(frozen=True)
 class Average(Settings):
-    best: int | None = setting(None, ge=1, le=100)
-    stages: tuple[str, ...] | None = setting(None, min_length=2)
+    """Average"""
+
+    best: int | None = setting(
+        "This many of the best checkpoints of the stage in `from`. By default all that it kept",
+        None,
+        ge=1,
+        le=100,
+    )
+    stages: tuple[str, ...] | None = setting(
+        "In the place of `from`, these stages' models. They must come from one start", None, min_length=2
+    )
 
 
 @dataclass(frozen=True)
 class Stage(TrainingSettings):
-    parent: str | None = setting(None, alias="from")
-    model: ModelSettings | None = None
-    transfer: TransferSettings | None = None
-    average: Average | None = None
-    ensemble: tuple[str, ...] | None = setting(None, min_length=2)
-    seed: int = setting(0, ge=0, lt=2**31)
-    test: tuple[str, ...] | None = None
+    """Stage
+
+    Give one of `train`, `transfer`, `average` and `ensemble`. With `train`, it takes all
+    [training](#training) keys.
+    """
+
+    parent: str | None = setting(
+        "The stage whose weights it starts from, or the path of a model folder, with a `/` in it",
+        None,
+        alias="from",
+    )
+    model: ModelSettings | None = setting(
+        "Without `from`, this stage's shape, in the place of the recipe's `model`", None
+    )
+    transfer: TransferSettings | None = setting("Gives a new language its kin's embeddings", None)
+    average: Average | None = setting("The mean of several weights", None)
+    ensemble: tuple[str, ...] | None = setting("Stages that translate together", None, min_length=2)
+    seed: int = setting("Another number gives another run of this stage", 0, ge=0, lt=2**31)
+    test: tuple[str, ...] | None = setting("The test sets to score it on. By default all", None)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -181,31 +261,49 @@ class Stage(TrainingSettings):
 
 @dataclass(frozen=True)
 class Recipe(Settings):
-    """One variant, with `clean` and `training` already merged into each corpus and stage."""
+    """Recipe
 
-    corpora: dict[str, Corpus] = setting(min_length=1)
-    stages: dict[str, Stage] = setting(min_length=1)
-    dev: dict[str, DevSet] = field(default_factory=dict)
-    test: dict[str, TestSet] = field(default_factory=dict)
-    clean: CleanSettings = CleanSettings()
-    text: TextSettings = TextSettings()
-    model: ModelSettings = ModelSettings()
-    training: TrainingSettings = TrainingSettings()
-    decoding: SearchSettings = SearchSettings()
-    scoring: ScoringSettings = ScoringSettings()
-    # By stage, test set, target language and metric.
-    published: dict[str, dict[str, dict[str, dict[Metric, float]]]] = field(default_factory=dict)
-    report: ReportSettings = ReportSettings()
-    best: str | None = None
-    seed: int = setting(1, ge=0, lt=2**31)
-    seeds: tuple[Annotated[int, Field(ge=0, lt=2**31)], ...] | None = setting(
-        None, min_length=1, max_length=100
+    Names of corpora, stages, variants and languages are up to 64 letters, digits, `-` and `_`.
+    """
+
+    corpora: dict[str, Corpus] = setting("Training text", min_length=1)
+    stages: dict[str, Stage] = setting("The models to make", min_length=1)
+    dev: dict[str, DevSet] = setting("Parallel text that chooses each stage's best weights", {})
+    test: dict[str, TestSet] = setting("Parallel text that fills the table", {})
+    clean: CleanSettings = setting("Filters for all corpora", CleanSettings())
+    text: TextSettings = setting("How text is tokenised and cut into subwords", TextSettings())
+    model: ModelSettings = setting("The shape of new models", ModelSettings())
+    training: TrainingSettings = setting(
+        "Settings for all stages that train. A stage's own settings win", TrainingSettings()
     )
-    shards: int = setting(4, ge=1, le=1000)
-    results: str = setting("results", min_length=1)
-    data: str = "."
-    mirror: str | None = None
-    budget: float = setting(1.0, gt=0)
+    decoding: SearchSettings = setting("How test sets are translated", SearchSettings())
+    scoring: ScoringSettings = setting("How translations are scored", ScoringSettings())
+    published: dict[str, dict[str, dict[str, dict[Metric, float]]]] = setting(
+        "Scores to show beside ours, by `STAGE` or `VARIANT.STAGE`, test set, target language and metric", {}
+    )
+    report: ReportSettings = setting("What the report shows", ReportSettings())
+    best: str | None = setting("The stage that `models/best` holds. By default the last", None)
+    seed: int = setting(
+        "With the same seed, CPU and threads, a run repeats bit for bit, unless a stage stops by `minutes`",
+        1,
+        ge=0,
+        lt=2**31,
+    )
+    seeds: tuple[Annotated[int, Field(ge=0, lt=2**31)], ...] | None = setting(
+        "Repeats the recipe with each seed. The table gives the mean and the standard deviation",
+        None,
+        min_length=1,
+        max_length=100,
+    )
+    shards: int = setting(
+        "Jobs that share the translation of a corpus. Results do not depend on it", 4, ge=1, le=1000
+    )
+    results: str = setting("Where everything is written", "results", min_length=1)
+    data: str = setting("Where relative paths start", ".")
+    mirror: str | None = setting("A folder from which each URL is read, by its file's name", None)
+    budget: float = setting(
+        "Scales every stage's stop, warm-up and schedules, and `translate.lines`", 1.0, gt=0
+    )
 
     def __post_init__(self) -> None:
         for name in self.corpora:

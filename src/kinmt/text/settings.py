@@ -26,11 +26,25 @@ class TokenizerSettings(Settings):
 
 @dataclass(frozen=True)
 class SubwordSettings(Settings):
-    type: Literal["bpe", "unigram"] = "bpe"
-    size: int | None = setting(None, ge=1, le=500_000)
-    sample: int | None = setting(None, ge=1)
-    corpora: tuple[str, ...] | None = setting(None, min_length=1)
-    codes: str | None = None
+    """Subwords"""
+
+    type: Literal["bpe", "unigram"] = setting("`unigram` is SentencePiece's model, with single digits", "bpe")
+    size: int | None = setting(
+        "Merges or pieces. By default 4 × √(sampled words), from 200 to 32,000. It shrinks if the text is "
+        "too small",
+        None,
+        ge=1,
+        le=500_000,
+    )
+    sample: int | None = setting(
+        "Lines drawn from each language. By default the smallest language's, from 20,000 to 500,000",
+        None,
+        ge=1,
+    )
+    corpora: tuple[str, ...] | None = setting(
+        "What they are learned on. By default all corpora that need no model", None, min_length=1
+    )
+    codes: str | None = setting("Your own fastBPE codes, used as they are", None)
 
     def __post_init__(self) -> None:
         if self.codes is not None and (self.size or self.sample):

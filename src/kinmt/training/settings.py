@@ -16,10 +16,15 @@ def metric_of(validation: dict[str, Any]) -> str:
 
 @dataclass(frozen=True)
 class WeightSchedule(Settings):
-    """Points of a piecewise linear weight, placed by update or by share of the stage."""
+    """Schedule
 
-    updates: dict[int, float] | None = setting(None, min_length=1)
-    progress: dict[float, float] | None = setting(None, min_length=1)
+    Points that are joined by straight lines. Give one of the keys.
+    """
+
+    updates: dict[int, float] | None = setting("By update", None, min_length=1)
+    progress: dict[float, float] | None = setting(
+        "By share of the stage, such as `{0: 1, 0.5: 0.1}`", None, min_length=1
+    )
 
     def __post_init__(self) -> None:
         if (self.updates is None) == (self.progress is None):
@@ -41,12 +46,18 @@ class Route:
 
 @dataclass(frozen=True)
 class TaskSettings(Settings):
-    objective: Literal["mt", "mass", "ae", "bt", "xbt"]
-    corpus: str
-    into: str | None = None
-    via: str | None = None
-    weight: float | WeightSchedule = 1.0
-    temperature: float | None = setting(None, gt=0)
+    """Objective"""
+
+    objective: Literal["mt", "mass", "ae", "bt", "xbt"] = setting(
+        "[The method](method.md#objectives) describes each. `mt` and `xbt` need parallel text"
+    )
+    corpus: str = setting("What it reads")
+    into: str | None = setting(
+        "Keep only this target language. Use it to train towards the real side of back-translated text", None
+    )
+    via: str | None = setting("The language that `bt` and `xbt` translate into first", None)
+    weight: float | WeightSchedule = setting("Each direction's share of the batches", 1.0)
+    temperature: float | None = setting("For `bt` and `xbt`, sample the translation", None, gt=0)
 
     def __post_init__(self) -> None:
         if self.generates and self.via is None:
@@ -77,12 +88,15 @@ class TaskSettings(Settings):
 
 @dataclass(frozen=True)
 class StopSettings(Settings):
-    """The stage ends at whichever comes first."""
+    """Stop
 
-    updates: int | None = setting(None, ge=1)
-    minutes: float | None = setting(None, gt=0)
-    epochs: float | None = setting(None, gt=0)
-    patience: int | None = setting(None, ge=1)
+    The first one reached ends the stage. The default is 10 epochs, from 1,000 to 100,000 updates.
+    """
+
+    updates: int | None = setting("Updates of the weights", None, ge=1)
+    minutes: float | None = setting("Of training, counted across resumes", None, gt=0)
+    epochs: float | None = setting("Passes over all of the stage's text", None, gt=0)
+    patience: int | None = setting("Validations without a new best", None, ge=1)
 
     @property
     def end_is_known(self) -> bool:
@@ -91,17 +105,47 @@ class StopSettings(Settings):
 
 @dataclass(frozen=True)
 class OptimizerSettings(Settings):
-    type: Literal["muon", "adam"] = "muon"
-    rate: float | None = setting(None, gt=0)
-    embedding_rate: float | None = setting(None, gt=0)
-    warmup: int | None = setting(None, ge=0)
-    decay: Literal["linear", "inverse_sqrt", "plateau"] | None = None
-    plateau_patience: int = setting(8, ge=1)
-    plateau_factor: float = setting(0.9, gt=0, le=1)
-    clip_norm: float = setting(1.0, gt=0)
-    weight_decay: float | None = setting(None, ge=0, le=10)
-    embedding_decay: float = setting(0.0, ge=0, le=10)
-    share_spelling: bool | None = None
+    """Optimiser"""
+
+    type: Literal["muon", "adam"] = setting(
+        "Muon updates the layers' matrices, and leaves the rest to Adam", "muon"
+    )
+    rate: float | None = setting(
+        "The peak rate of the layers' matrices. By default 0.003 × 128 / width, at most 0.003, and 0.0005 "
+        "in a stage with `from`. For Adam 0.0005, and half that",
+        None,
+        gt=0,
+    )
+    embedding_rate: float | None = setting(
+        "The peak rate of all other weights. By default 5 × `rate`, or 2 × in a stage with `from` and `bt` "
+        "or `xbt`, up to 0.004 but not below `rate`; `rate` for Adam",
+        None,
+        gt=0,
+    )
+    warmup: int | None = setting("Updates. By default 40; 400 for Adam", None, ge=0)
+    decay: Literal["linear", "inverse_sqrt", "plateau"] | None = setting(
+        "By default `linear`, to zero over the last 70% of the stage. With only `patience` to end it, "
+        "`inverse_sqrt`",
+        None,
+    )
+    plateau_patience: int = setting(
+        "After this many validations without a new best, `plateau` goes back to the best weights", 8, ge=1
+    )
+    plateau_factor: float = setting("What it then multiplies the rate by", 0.9, gt=0, le=1)
+    clip_norm: float = setting("The gradient's largest norm", 1.0, gt=0)
+    weight_decay: float | None = setting(
+        "Each update shrinks the layers' matrices by this times the rate. By default 0.2; 0 for Adam",
+        None,
+        ge=0,
+        le=10,
+    )
+    embedding_decay: float = setting(
+        "Each update shrinks the units' embeddings by this times `embedding_rate`", 0.0, ge=0, le=10
+    )
+    share_spelling: bool | None = setting(
+        "[Units that are spelt alike](method.md#learning-fast) learn from each other. By default with Muon",
+        None,
+    )
 
     @property
     def decay_of_weights(self) -> float:
@@ -114,21 +158,39 @@ class OptimizerSettings(Settings):
 
 @dataclass(frozen=True)
 class RoundTrip(Settings):
-    corpus: str
-    via: str
+    """Round trip
+
+    The score is the chrF or BLEU of a text after translation there and back, less the share that was copied
+    on the way.
+    """
+
+    corpus: str = setting("Monolingual text")
+    via: str = setting("The language to go through")
 
 
 @dataclass(frozen=True)
 class ValidationSettings(Settings):
-    dev: tuple[str, ...] | None = None
-    into: str | None = None
-    every: int | None = setting(None, ge=1)
-    lines: int = setting(1000, ge=1)
-    blend: bool = True
-    metric: Literal["chrf", "bleu", "perplexity"] = "chrf"
-    join: bool = False
-    round_trip: RoundTrip | None = None
-    keep: int = setting(4, ge=0, le=100)
+    """Validation"""
+
+    dev: tuple[str, ...] | None = setting(
+        "Dev sets. By default those with a direction that the stage trains", None
+    )
+    into: str | None = setting("Validate only into this language", None)
+    every: int | None = setting(
+        "Updates. By default a fifth of the stage; 500 with only `patience`", None, ge=1
+    )
+    lines: int = setting("Of each set, evenly spread", 1000, ge=1)
+    blend: bool = setting(
+        "A stage with `from` also tries weights 60%, 40% and 20% of the way from its start to its best", True
+    )
+    metric: Literal["chrf", "bleu", "perplexity"] = setting(
+        "chrF and BLEU are of greedy translations, made as `kinmt translate` makes them. With `moses` or "
+        "`none`, BLEU is tokenised",
+        "chrf",
+    )
+    join: bool = setting("Score all sets as one. Otherwise their scores are averaged", False)
+    round_trip: RoundTrip | None = setting("In the place of dev sets, unless `dev` names some", None)
+    keep: int = setting("How many of the best checkpoints are kept for an `average`", 4, ge=0, le=100)
 
     def __post_init__(self) -> None:
         if self.round_trip and (self.metric == "perplexity" or self.join):
@@ -137,20 +199,33 @@ class ValidationSettings(Settings):
 
 @dataclass(frozen=True)
 class TrainingSettings(Settings):
-    train: tuple[TaskSettings, ...] = ()
-    stop: StopSettings = StopSettings()
-    optimizer: OptimizerSettings = OptimizerSettings()
-    validate: ValidationSettings = ValidationSettings()
-    batch_tokens: int | None = setting(None, ge=16)
-    accumulate: int = setting(1, ge=1, le=10_000)
-    sampling_temperature: float | None = setting(None, ge=1)
-    subword_dropout: float = setting(0.0, ge=0, lt=1)
-    max_units: int = setting(128, ge=2, le=500)
-    dropout: float | None = setting(None, ge=0, lt=1)
-    label_smoothing: float = setting(0.1, ge=0, lt=1)
-    sampled_units: int | Literal["all"] | None = None
-    generate_ahead: int = setting(8, ge=1)
-    precision: Literal["auto", "bf16", "fp32"] = "auto"
+    """Training"""
+
+    train: tuple[TaskSettings, ...] = setting("The objectives", ())
+    stop: StopSettings = setting("When the stage ends", StopSettings())
+    optimizer: OptimizerSettings = setting("How weights are updated", OptimizerSettings())
+    validate: ValidationSettings = setting("How the best weights are chosen", ValidationSettings())
+    batch_tokens: int | None = setting(
+        "Target tokens in a batch, over all processes. By default 1,500; 16,000 on a GPU", None, ge=16
+    )
+    accumulate: int = setting("Batches in an update. They can be of different tasks", 1, ge=1, le=10_000)
+    sampling_temperature: float | None = setting(
+        "Without it, tasks have equal shares, which oversamples small corpora. With T, shares follow size "
+        "to the power 1/T",
+        None,
+        ge=1,
+    )
+    subword_dropout: float = setting("The share of source units that are cut in two", 0.0, ge=0, lt=1)
+    max_units: int = setting("Longer sentences are left out of training", 128, ge=2, le=500)
+    dropout: float | None = setting("By default 0; 0.1 for more than 6 epochs", None, ge=0, lt=1)
+    label_smoothing: float = setting("The share of the target that is spread over all units", 0.1, ge=0, lt=1)
+    sampled_units: int | Literal["all"] | None = setting(
+        "[How many units](method.md#learning-fast) are drawn to compete with a batch's own, or `all`. By "
+        "default 600; `all` on a GPU",
+        None,
+    )
+    generate_ahead: int = setting("Batches that `bt` and `xbt` translate at once", 8, ge=1)
+    precision: Literal["auto", "bf16", "fp32"] = setting("`auto` is bf16 where the hardware has it", "auto")
 
     def __post_init__(self) -> None:
         if isinstance(self.sampled_units, int) and self.sampled_units < 1:
