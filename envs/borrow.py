@@ -11,7 +11,5 @@ _, package, _, _, module, *arguments = sys.argv
 spec = spec_from_file_location("kinmt", f"{package}/__init__.py")
 sys.modules["kinmt"] = module_from_spec(spec)
 spec.loader.exec_module(sys.modules["kinmt"])
-# So that training's further processes start the same way.
-sys.modules["kinmt"].python = [sys.executable, __file__, package]
 sys.argv[1:] = arguments
 runpy.run_module(module, run_name="__main__")

@@ -1,8 +1,10 @@
 """Small builders that several test modules share."""
 
 import json
+import re
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 from random import Random
 
@@ -17,9 +19,10 @@ from kinmt.files import read_table
 from kinmt.model.folder import WEIGHTS_FILE
 from kinmt.model.settings import Shape
 from kinmt.model.transformer import Transformer
-from kinmt.recipe.jobs import Job
 from kinmt.recipe.plan import Plan
-from kinmt.running.call import run
+from kinmt.running.call import Call, run
+from kinmt.running.resources import Resources
+from kinmt.running.worker import make
 from kinmt.text.conventions import conventions_of
 from kinmt.text.protected import mark_row
 from kinmt.text.reversible import tokenize
@@ -28,6 +31,8 @@ from kinmt.text.vocabulary import RESERVED
 from kinmt.training import validation
 
 ROOT = Path(__file__).parents[1]
+RULES = "".join(path.read_text() for path in ROOT.glob("workflow/rules/*.smk"))
+FUNCTIONS = dict(re.findall(r'^rule (\w+):(?:\n .*)*calling\("(.+)"\)', RULES, re.MULTILINE))
 UNITS = 60
 DESIGNS = [
     {},
@@ -120,19 +125,18 @@ class Project:
     def build(self, recipe, target="bleu_table.tsv", **overrides):
         """Make `target`, a path under the results or a job's label, and return its path."""
         plan = self.plan(recipe, **overrides)
-        plan.write_descriptions()
         done = set()
 
-        def make(wanted):
-            if wanted.path not in done:
-                done.add(wanted.path)
-                for parent in wanted.inputs:
-                    if isinstance(parent, Job):
-                        make(parent)
-                run(plan.notes(wanted.path))
+        def build(job):
+            if job.path not in done:
+                done.add(job.path)
+                for parent in job.parents:
+                    build(parent)
+                file = plan.call_file(job, Resources())
+                run(Call.load(file), partial(make, FUNCTIONS[job.rule], file))
 
         wanted = plan.jobs.get(target) or labelled(plan, target)
-        make(wanted)
+        build(wanted)
         return self.results / wanted.path
 
     def cleaned(self, files, **recipe):

@@ -12,7 +12,7 @@ from safetensors.torch import load_file
 from kinmt import KinmtError, Translator
 from kinmt.files import read_json, write_json
 from kinmt.model.folder import load_model
-from kinmt.recipe.needs import minutes
+from kinmt.recipe.costs import Estimator
 from kinmt.text.pipeline import load_segmenter
 from kinmt.text.reversible import tokenize
 from kinmt.text.sentences import Sentences
@@ -170,7 +170,8 @@ def test_a_cluster_is_asked_for_the_stages_own_model_not_its_teachers(project):
     recipe["stages"]["small"] = taught | {"from": "base"}
     plan = project.plan(recipe)
     wide, more, small = (
-        minutes(plan, labelled(plan, f"train {name}").path, 1) for name in ("wide", "more", "small")
+        Estimator(plan.results).minutes(labelled(plan, f"train {name}"), 1)
+        for name in ("wide", "more", "small")
     )
     assert wide == more > small
 

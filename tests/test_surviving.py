@@ -12,13 +12,13 @@ from random import Random
 import pytest
 import torch
 from helpers import EVERY_OBJECTIVE, MT, Project, generated, labelled, tiny_recipe, weights
+from kinmt.job import LAUNCHER_VARIABLE
+from kinmt.running.allotment import Allotment
 
 from kinmt import KinmtError
 from kinmt.errors import PAUSE_FILE, Paused
 from kinmt.files import read_json
-from kinmt.job import LAUNCHER_VARIABLE
 from kinmt.recipe import needs
-from kinmt.running.allotment import Allotment
 from kinmt.running.time_limit import go_on_elsewhere, parse_duration
 from kinmt.training import checkpoint
 from kinmt.training.stage import RECORD_FILE

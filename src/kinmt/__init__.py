@@ -1,5 +1,6 @@
 """Translation for a language with little text, learned from its kin."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from kinmt.errors import KinmtError
@@ -8,7 +9,12 @@ if TYPE_CHECKING:
     from kinmt.decoding.translator import Translator
 
 __version__ = "0.6.0"
-__all__ = ["KinmtError", "Translator"]
+__all__ = ["SNAKEFILE", "KinmtError", "Translator"]
+
+# The installed copy, or else the checkout's.
+SNAKEFILE = Path(__file__).with_name("pipeline") / "Snakefile"
+if not SNAKEFILE.exists():
+    SNAKEFILE = Path(__file__).parents[2] / "Snakefile"
 
 
 def __getattr__(name: str) -> Any:

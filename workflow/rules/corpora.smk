@@ -1,55 +1,191 @@
 # From files and URLs to cleaned rows.
 
 
-# Download one file and check its SHA-256.
-use rule job as fetch with:
+rule fetch:
+    """Download one file and check its SHA-256."""
+    input:
+        inputs(),
     output:
-        outputs_of("fetch"),
+        directory(RESULTS / "work/fetch/{key}"),
+    log:
+        RESULTS / "logs/work/fetch/{key}.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    resources:
+        **ESTIMATED,
+    params:
+        **calling("kinmt.corpus.fetch:fetch"),
+    message:
+        "{params.label}"
+    shell:
+        "{params.command:q}"
 
 
-# Write sentences in the invented languages.
-use rule job as generate with:
+rule generate:
+    """Write sentences in the invented languages."""
+    input:
+        inputs(),
     output:
-        outputs_of("generate"),
+        directory(RESULTS / "work/generate/{key}"),
+    log:
+        RESULTS / "logs/work/generate/{key}.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    resources:
+        **ESTIMATED,
+    params:
+        **calling("kinmt.corpus.toy.generate:generate"),
+    message:
+        "{params.label}"
+    shell:
+        "{params.command:q}"
 
 
-# Unpack and pair a corpus's files.
-use rule job as read with:
+rule read:
+    """Unpack and pair a corpus's files."""
+    input:
+        inputs("files"),
     output:
-        outputs_of("read"),
+        directory(RESULTS / "work/read/{key}"),
+    log:
+        RESULTS / "logs/work/read/{key}.log",
+    localrule: TEXT_IS_SMALL
+    conda:
+        ENVIRONMENT
+    resources:
+        **ESTIMATED,
+    params:
+        **calling("kinmt.corpus.read:read_corpus"),
+    message:
+        "{params.label}"
+    shell:
+        "{params.command:q}"
 
 
-# Read both sides from TSV or TMX files.
-use rule job as read_pairs with:
+rule read_pairs:
+    """Read both sides from TSV, CSV or TMX files."""
+    input:
+        inputs("files"),
     output:
-        outputs_of("read_pairs"),
+        directory(RESULTS / "work/read_pairs/{key}"),
+    log:
+        RESULTS / "logs/work/read_pairs/{key}.log",
+    localrule: TEXT_IS_SMALL
+    conda:
+        ENVIRONMENT
+    resources:
+        **ESTIMATED,
+    params:
+        **calling("kinmt.corpus.read:read_paired_corpus"),
+    message:
+        "{params.label}"
+    shell:
+        "{params.command:q}"
 
 
-# Apply the recipe's replacement rules.
-use rule job as replace with:
+rule replace:
+    """Apply the recipe's replacement rules."""
+    input:
+        inputs("corpus"),
     output:
-        outputs_of("replace"),
+        directory(RESULTS / "work/replace/{key}"),
+    log:
+        RESULTS / "logs/work/replace/{key}.log",
+    localrule: TEXT_IS_SMALL
+    conda:
+        ENVIRONMENT
+    resources:
+        **ESTIMATED,
+    params:
+        **calling("kinmt.corpus.replace:replace"),
+    message:
+        "{params.label}"
+    shell:
+        "{params.command:q}"
 
 
-# Draw a dev or test set from a corpus.
-use rule job as hold_out with:
+rule hold_out:
+    """Draw a dev or test set from a corpus."""
+    input:
+        inputs("corpus"),
     output:
-        outputs_of("hold_out"),
+        directory(RESULTS / "work/hold_out/{key}"),
+    log:
+        RESULTS / "logs/work/hold_out/{key}.log",
+    localrule: TEXT_IS_SMALL
+    conda:
+        ENVIRONMENT
+    resources:
+        **ESTIMATED,
+    params:
+        **calling("kinmt.corpus.sample:hold_out"),
+    message:
+        "{params.label}"
+    shell:
+        "{params.command:q}"
 
 
-# Train the language filter on the corpora themselves.
-use rule job as learn_languages with:
+rule learn_languages:
+    """Train the language filter on the corpora themselves."""
+    input:
+        inputs("corpora"),
     output:
-        outputs_of("learn_languages"),
+        directory(RESULTS / "work/learn_languages/{key}"),
+    log:
+        RESULTS / "logs/work/learn_languages/{key}.log",
+    localrule: TEXT_IS_SMALL
+    conda:
+        ENVIRONMENT
+    resources:
+        **ESTIMATED,
+    params:
+        **calling("kinmt.corpus.languages:learn_languages"),
+    message:
+        "{params.label}"
+    shell:
+        "{params.command:q}"
 
 
-# Normalise and filter one shard, and remove dev and test sentences from it.
-use rule job as clean with:
+rule clean:
+    """Normalise and filter a corpus, and remove repeats and dev and test sentences."""
+    input:
+        inputs("corpus", "held_out", "languages"),
     output:
-        outputs_of("clean"),
+        directory(RESULTS / "work/clean/{key}"),
+    log:
+        RESULTS / "logs/work/clean/{key}.log",
+    localrule: TEXT_IS_SMALL
+    conda:
+        ENVIRONMENT
+    threads: by_size
+    resources:
+        **ESTIMATED,
+    params:
+        **calling("kinmt.corpus.clean:clean"),
+    message:
+        "{params.label}"
+    shell:
+        "{params.command:q}"
 
 
-# Join the cleaned shards, without repeats.
-use rule job as deduplicate with:
+rule hash_lines:
+    """Hash a corpus's lines, for the models that are trained on it."""
+    input:
+        inputs("corpus"),
     output:
-        outputs_of("deduplicate"),
+        directory(RESULTS / "work/hash_lines/{key}"),
+    log:
+        RESULTS / "logs/work/hash_lines/{key}.log",
+    localrule: TEXT_IS_SMALL
+    conda:
+        ENVIRONMENT
+    resources:
+        **ESTIMATED,
+    params:
+        **calling("kinmt.corpus.seen:hash_lines"),
+    message:
+        "{params.label}"
+    shell:
+        "{params.command:q}"

@@ -1,67 +1,231 @@
 # Scores, and the files that users open.
 
 
-# Translate one test set.
-use rule job as translate with:
+rule translate:
+    """Translate one test set."""
+    input:
+        inputs("test_set", "model"),
     output:
-        outputs_of("translate"),
+        directory(RESULTS / "work/translate/{key}"),
+    log:
+        RESULTS / "logs/work/translate/{key}.log",
+    conda:
+        ENVIRONMENT
+    resources:
+        **ESTIMATED,
+    params:
+        **calling("kinmt.decoding.corpora:translate_test_set"),
+    message:
+        "{params.label}"
+    shell:
+        "{params.command:q}"
 
 
-# Score with sacreBLEU, and resample for intervals.
-use rule job as score with:
+rule score:
+    """Score with sacreBLEU, and resample for intervals."""
+    input:
+        inputs("test_set", "outputs", "references", "beer"),
     output:
-        outputs_of("score"),
+        directory(RESULTS / "work/score/{key}"),
+    log:
+        RESULTS / "logs/work/score/{key}.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    resources:
+        **ESTIMATED,
+    params:
+        **calling("kinmt.evaluation.metrics:score_test_set"),
+    message:
+        "{params.label}"
+    shell:
+        "{params.command:q}"
 
 
-# Score several test sets as one.
-use rule job as score_joined with:
+rule score_joined:
+    """Score several test sets as one."""
+    input:
+        inputs("scores"),
     output:
-        outputs_of("score_joined"),
+        directory(RESULTS / "work/score_joined/{key}"),
+    log:
+        RESULTS / "logs/work/score_joined/{key}.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    resources:
+        **ESTIMATED,
+    params:
+        **calling("kinmt.evaluation.metrics:score_joined"),
+    message:
+        "{params.label}"
+    shell:
+        "{params.command:q}"
 
 
-# Gather all scores.
-use rule job as bleu_table with:
+rule bleu_table:
+    """Gather all scores. Whoever asks for the table also gets the models and translations."""
+    input:
+        inputs("rows", "companions"),
     output:
-        report(outputs_of("bleu_table"), category="Results"),
+        published("bleu_table.tsv"),
+    log:
+        RESULTS / "logs/{name}.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    resources:
+        **ESTIMATED,
+    params:
+        **calling("kinmt.evaluation.table:write_bleu_table"),
+    message:
+        "{params.label}"
+    shell:
+        "{params.command:q}"
 
 
-# List each seed's own scores.
-use rule job as seed_table with:
+rule seed_table:
+    """List each seed's own scores."""
+    input:
+        inputs("rows"),
     output:
-        outputs_of("seed_table"),
+        published("seed_table.tsv"),
+    log:
+        RESULTS / "logs/{name}.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    resources:
+        **ESTIMATED,
+    params:
+        **calling("kinmt.evaluation.table:write_seed_table"),
+    message:
+        "{params.label}"
+    shell:
+        "{params.command:q}"
 
 
-# Write the one page that shows it all.
-use rule job as write_report with:
+rule corpus_counts:
+    """Say what cleaning kept and removed."""
+    input:
+        inputs("corpora"),
     output:
-        report(outputs_of("report"), category="Results"),
+        published("corpus_counts.tsv"),
+    log:
+        RESULTS / "logs/{name}.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    resources:
+        **ESTIMATED,
+    params:
+        **calling("kinmt.evaluation.table:write_corpus_counts"),
+    message:
+        "{params.label}"
+    shell:
+        "{params.command:q}"
 
 
-# Say what cleaning kept and removed.
-use rule job as corpus_counts with:
+rule write_report:
+    """Write the one page that shows it all."""
+    input:
+        inputs("table", "stages", "corpora", "samples", "word_lists", "files"),
     output:
-        report(outputs_of("corpus_counts"), category="Results"),
+        published("report.html"),
+    log:
+        RESULTS / "logs/{name}.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    resources:
+        **ESTIMATED,
+    params:
+        **calling("kinmt.evaluation.report:write_report"),
+    message:
+        "{params.label}"
+    shell:
+        "{params.command:q}"
 
 
-# Copy a model to the name that the recipe gives it, with its card.
-use rule job as publish_model with:
+rule publish_model:
+    """Copy a model to the name that the recipe gives it, with its card."""
+    input:
+        inputs("model", "data", "hashes", "scores", "baselines"),
     output:
-        outputs_of("publish_model"),
+        published("models/*"),
+    log:
+        RESULTS / "logs/{name}.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    resources:
+        **ESTIMATED,
+    params:
+        **calling("kinmt.evaluation.card:publish_model"),
+    message:
+        "{params.label}"
+    shell:
+        "{params.command:q}"
 
 
-# Copy a rewriter to the name that the recipe gives it.
-use rule job as publish_folder with:
+rule publish_translations:
+    """Copy the translations behind a stage's rows."""
+    input:
+        inputs("translations"),
     output:
-        outputs_of("publish_folder"),
+        published("translations/*"),
+    log:
+        RESULTS / "logs/{name}.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    resources:
+        **ESTIMATED,
+    params:
+        **calling("kinmt.evaluation.publish:publish_translations"),
+    message:
+        "{params.label}"
+    shell:
+        "{params.command:q}"
 
 
-# Copy the translations behind a stage's rows.
-use rule job as publish_translations with:
+rule publish_dictionary:
+    """Copy a transfer's dictionary."""
+    input:
+        inputs("dictionary"),
     output:
-        outputs_of("publish_translations"),
+        published("dictionaries/*"),
+    log:
+        RESULTS / "logs/{name}.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    resources:
+        **ESTIMATED,
+    params:
+        **calling("kinmt.evaluation.publish:publish_dictionary"),
+    message:
+        "{params.label}"
+    shell:
+        "{params.command:q}"
 
 
-# Copy a transfer's dictionary.
-use rule job as publish_dictionary with:
+rule publish_rewriter:
+    """Copy a rewriter's words and rules."""
+    input:
+        inputs("folder"),
     output:
-        outputs_of("publish_dictionary"),
+        published("rewriters/*"),
+    log:
+        RESULTS / "logs/{name}.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    resources:
+        **ESTIMATED,
+    params:
+        **calling("kinmt.evaluation.publish:publish_folder"),
+    message:
+        "{params.label}"
+    shell:
+        "{params.command:q}"

@@ -1,32 +1,88 @@
 # From cleaned rows to memory-mapped ids.
 
 
-# Split one shard into words.
-use rule job as tokenize with:
+rule tokenize:
+    """Split a corpus into words."""
+    input:
+        inputs("corpus"),
     output:
-        outputs_of("tokenize"),
+        directory(RESULTS / "work/tokenize/{key}"),
+    log:
+        RESULTS / "logs/work/tokenize/{key}.log",
+    localrule: TEXT_IS_SMALL
+    conda:
+        ENVIRONMENT
+    threads: by_size
+    resources:
+        **ESTIMATED,
+    params:
+        **calling("kinmt.text.tokenizer:tokenize"),
+    message:
+        "{params.label}"
+    shell:
+        "{params.command:q}"
 
 
-# Learn one vocabulary on an equal sample of each language.
-use rule job as learn_subwords with:
+rule learn_subwords:
+    """Learn one vocabulary on an equal sample of each language."""
+    input:
+        inputs("corpora", "codes"),
     output:
-        outputs_of("learn_subwords"),
+        directory(RESULTS / "work/learn_subwords/{key}"),
+    log:
+        RESULTS / "logs/work/learn_subwords/{key}.log",
+    localrule: TEXT_IS_SMALL
+    conda:
+        ENVIRONMENT
     threads: 4
+    resources:
+        **ESTIMATED,
+    params:
+        **calling("kinmt.text.subwords:learn_subwords"),
+    message:
+        "{params.label}"
+    shell:
+        "{params.command:q}"
 
 
-# Add units to an existing model's vocabulary.
-use rule job as extend_subwords with:
+rule extend_subwords:
+    """Add units to an existing model's vocabulary."""
+    input:
+        inputs("corpora", "model"),
     output:
-        outputs_of("extend_subwords"),
+        directory(RESULTS / "work/extend_subwords/{key}"),
+    log:
+        RESULTS / "logs/work/extend_subwords/{key}.log",
+    localrule: TEXT_IS_SMALL
+    conda:
+        ENVIRONMENT
+    resources:
+        **ESTIMATED,
+    params:
+        **calling("kinmt.text.subwords:extend_subwords"),
+    message:
+        "{params.label}"
+    shell:
+        "{params.command:q}"
 
 
-# Turn one shard into ids.
-use rule job as encode with:
+rule encode:
+    """Turn a corpus into ids."""
+    input:
+        inputs("tokenized", "subwords"),
     output:
-        outputs_of("encode"),
-
-
-# Join the encoded shards.
-use rule job as join_encoded with:
-    output:
-        outputs_of("join_encoded"),
+        directory(RESULTS / "work/encode/{key}"),
+    log:
+        RESULTS / "logs/work/encode/{key}.log",
+    localrule: TEXT_IS_SMALL
+    conda:
+        ENVIRONMENT
+    threads: by_size
+    resources:
+        **ESTIMATED,
+    params:
+        **calling("kinmt.text.encoded:encode"),
+    message:
+        "{params.label}"
+    shell:
+        "{params.command:q}"

@@ -1,26 +1,85 @@
 # Corpora that are made from others.
 
 
-# Translate one shard of a corpus.
-use rule job as back_translate with:
+rule back_translate:
+    """Translate one shard of a corpus."""
+    input:
+        inputs("corpus", "model"),
     output:
-        outputs_of("back_translate"),
+        directory(RESULTS / "work/back_translate/{key}"),
+    log:
+        RESULTS / "logs/work/back_translate/{key}.log",
+    conda:
+        ENVIRONMENT
     threads: max(1, (CORES or 1) // plan.shards)
+    resources:
+        **ESTIMATED,
+    params:
+        **calling("kinmt.decoding.corpora:back_translate"),
+    message:
+        "{params.label}"
+    shell:
+        "{params.command:q}"
 
 
-# Learn how a language's words are written in its kin.
-use rule job as learn_rewriter with:
+rule join_translated:
+    """Join the translated shards, in order."""
+    input:
+        inputs("shards"),
     output:
-        outputs_of("learn_rewriter"),
+        directory(RESULTS / "work/join_translated/{key}"),
+    log:
+        RESULTS / "logs/work/join_translated/{key}.log",
+    localrule: TEXT_IS_SMALL
+    conda:
+        ENVIRONMENT
+    resources:
+        **ESTIMATED,
+    params:
+        **calling("kinmt.corpus.rows:join_rows"),
+    message:
+        "{params.label}"
+    shell:
+        "{params.command:q}"
 
 
-# Rewrite one side of one shard.
-use rule job as rewrite with:
+rule learn_rewriter:
+    """Learn how a language's words are written in its kin."""
+    input:
+        inputs("corpus", "texts", "word_list"),
     output:
-        outputs_of("rewrite"),
+        directory(RESULTS / "work/learn_rewriter/{key}"),
+    log:
+        RESULTS / "logs/work/learn_rewriter/{key}.log",
+    conda:
+        ENVIRONMENT
+    resources:
+        **ESTIMATED,
+    params:
+        **calling("kinmt.transfer.rewriting.rewriter:learn_rewriter"),
+    message:
+        "{params.label}"
+    shell:
+        "{params.command:q}"
 
 
-# Join the translated or rewritten shards, in order.
-use rule job as join_translated with:
+rule rewrite:
+    """Rewrite one side of a corpus."""
+    input:
+        inputs("corpus", "rewriter"),
     output:
-        outputs_of("join_translated"),
+        directory(RESULTS / "work/rewrite/{key}"),
+    log:
+        RESULTS / "logs/work/rewrite/{key}.log",
+    localrule: TEXT_IS_SMALL
+    conda:
+        ENVIRONMENT
+    threads: by_size
+    resources:
+        **ESTIMATED,
+    params:
+        **calling("kinmt.transfer.rewriting.rewriter:rewrite"),
+    message:
+        "{params.label}"
+    shell:
+        "{params.command:q}"

@@ -1,32 +1,102 @@
-# Training.
+# Training, and models that are made from others.
 
 
-# Train one stage, or resume it. On a CPU, more threads than these only wait for each other.
-use rule job as train with:
+rule train:
+    """Train one stage, or resume it."""
+    input:
+        inputs("start", "corpora", "dev", "subwords"),
     output:
-        outputs_of("train"),
-    threads: 16
+        directory(RESULTS / "work/train/{key}"),
+    log:
+        RESULTS / "logs/work/train/{key}.log",
+    conda:
+        ENVIRONMENT
+    threads: by_size
+    resources:
+        **ESTIMATED,
+    params:
+        **calling("kinmt.training.stage:train"),
+    message:
+        "{params.label}"
+    shell:
+        "{params.command:q}"
 
 
-# Give an existing model the units that its vocabulary has gained.
-use rule job as adopt_model with:
+rule adopt_model:
+    """Give an existing model the units that its vocabulary has gained."""
+    input:
+        inputs("model", "subwords", "test_sets"),
     output:
-        outputs_of("adopt_model"),
+        directory(RESULTS / "work/adopt_model/{key}"),
+    log:
+        RESULTS / "logs/work/adopt_model/{key}.log",
+    conda:
+        ENVIRONMENT
+    resources:
+        **ESTIMATED,
+    params:
+        **calling("kinmt.training.combining:adopt_model"),
+    message:
+        "{params.label}"
+    shell:
+        "{params.command:q}"
 
 
-# Average a stage's best checkpoints.
-use rule job as average_checkpoints with:
+rule average_checkpoints:
+    """Average a stage's best checkpoints."""
+    input:
+        inputs("model"),
     output:
-        outputs_of("average_checkpoints"),
+        directory(RESULTS / "work/average_checkpoints/{key}"),
+    log:
+        RESULTS / "logs/work/average_checkpoints/{key}.log",
+    conda:
+        ENVIRONMENT
+    resources:
+        **ESTIMATED,
+    params:
+        **calling("kinmt.training.combining:average_checkpoints"),
+    message:
+        "{params.label}"
+    shell:
+        "{params.command:q}"
 
 
-# Average several stages' weights.
-use rule job as average_models with:
+rule average_models:
+    """Average several stages' weights."""
+    input:
+        inputs("models"),
     output:
-        outputs_of("average_models"),
+        directory(RESULTS / "work/average_models/{key}"),
+    log:
+        RESULTS / "logs/work/average_models/{key}.log",
+    conda:
+        ENVIRONMENT
+    resources:
+        **ESTIMATED,
+    params:
+        **calling("kinmt.training.combining:average_models"),
+    message:
+        "{params.label}"
+    shell:
+        "{params.command:q}"
 
 
-# Put several models into one folder.
-use rule job as ensemble with:
+rule ensemble:
+    """Put several models into one folder."""
+    input:
+        inputs("models"),
     output:
-        outputs_of("ensemble"),
+        directory(RESULTS / "work/ensemble/{key}"),
+    log:
+        RESULTS / "logs/work/ensemble/{key}.log",
+    conda:
+        ENVIRONMENT
+    resources:
+        **ESTIMATED,
+    params:
+        **calling("kinmt.model.folder:save_ensemble"),
+    message:
+        "{params.label}"
+    shell:
+        "{params.command:q}"

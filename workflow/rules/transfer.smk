@@ -1,32 +1,82 @@
 # Vocabulary transfer from a kin language.
 
 
-# Learn fastText vectors for one language's units, on one thread so that they repeat.
-use rule job as word_vectors with:
+rule word_vectors:
+    """Learn fastText vectors for one language's units, on one thread so that they repeat."""
+    input:
+        inputs("corpora", "subwords"),
     output:
-        outputs_of("word_vectors"),
+        directory(RESULTS / "work/word_vectors/{key}"),
+    log:
+        RESULTS / "logs/work/word_vectors/{key}.log",
+    conda:
+        ENVIRONMENT
+    resources:
+        **ESTIMATED,
+    params:
+        **calling("kinmt.transfer.vectors:word_vectors"),
+    message:
+        "{params.label}"
+    shell:
+        "{params.command:q}"
 
 
-# Map both languages into one space.
-use rule job as map_vectors with:
+rule map_vectors:
+    """Map both languages into one space."""
+    input:
+        inputs("new", "kin", "word_list"),
     output:
-        outputs_of("map_vectors"),
+        directory(RESULTS / "work/map_vectors/{key}"),
+    log:
+        RESULTS / "logs/work/map_vectors/{key}.log",
+    conda:
+        ENVIRONMENT
     threads: 16
+    resources:
+        **ESTIMATED,
+    params:
+        **calling("kinmt.transfer.mapping:map_vectors"),
+    message:
+        "{params.label}"
+    shell:
+        "{params.command:q}"
 
 
-# List the units that other languages need as they are.
-use rule job as frequent_units with:
+rule build_dictionary:
+    """Find a partner in the kin language for each unit."""
+    input:
+        inputs("vectors", "others", "subwords", "word_list"),
     output:
-        outputs_of("frequent_units"),
+        directory(RESULTS / "work/build_dictionary/{key}"),
+    log:
+        RESULTS / "logs/work/build_dictionary/{key}.log",
+    conda:
+        ENVIRONMENT
+    resources:
+        **ESTIMATED,
+    params:
+        **calling("kinmt.transfer.dictionary:build_dictionary"),
+    message:
+        "{params.label}"
+    shell:
+        "{params.command:q}"
 
 
-# Find a partner in the kin language for each unit.
-use rule job as build_dictionary with:
+rule copy_embeddings:
+    """Give each unit its partner's embedding."""
+    input:
+        inputs("model", "dictionary", "corpora"),
     output:
-        outputs_of("build_dictionary"),
-
-
-# Give each unit its partner's embedding.
-use rule job as copy_embeddings with:
-    output:
-        outputs_of("copy_embeddings"),
+        directory(RESULTS / "work/copy_embeddings/{key}"),
+    log:
+        RESULTS / "logs/work/copy_embeddings/{key}.log",
+    conda:
+        ENVIRONMENT
+    resources:
+        **ESTIMATED,
+    params:
+        **calling("kinmt.transfer.embeddings:copy_embeddings"),
+    message:
+        "{params.label}"
+    shell:
+        "{params.command:q}"

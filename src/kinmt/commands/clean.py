@@ -9,8 +9,8 @@ from pathlib import Path
 from kinmt.commands.plan import plan_of, size_in_words
 from kinmt.errors import KinmtError
 from kinmt.files import remove
-from kinmt.recipe.plan import Plan
-from kinmt.recipe.rules import RULES
+from kinmt.recipe.freshness import Freshness
+from kinmt.recipe.plan import CALLS_FOLDER, Plan
 from kinmt.recipe.session import RUNS_FILE
 from kinmt.running.call import STATES_FOLDER, USER_PREFIX, states_behind
 from kinmt.running.locks import claim
@@ -20,17 +20,18 @@ _KEYED_NAME = re.compile(r"\.?[0-9a-f]{16,32}(\.\d+-of-\d+)?(\.partial(\.downloa
 
 def unneeded(plan: Plan) -> Iterator[Path]:
     """Only intermediate files that kinmt wrote. Models, translations and tables are the user's to remove."""
-    for name, rule in RULES.items():
-        needed = {plan.results / path: job for path, job in plan.jobs.items() if job.rule == name}
-        states = _keyed(plan.results / STATES_FOLDER / name)
-        kept = {state.resolve() for state in states if name == "train" and _has_another_user(state, plan)}
-        yield from (
-            output
-            for output in _keyed(plan.results / "work" / name)
-            if output not in needed and not (kept and output.is_dir() and states_behind(output) & kept)
-        )
+    is_current = Freshness(plan.results).is_current
+    for folder in sorted((plan.results / "work").glob("*/")):
+        needed = {plan.results / path: job for path, job in plan.jobs.items() if job.rule == folder.name}
+        states = _keyed(plan.results / STATES_FOLDER / folder.name)
+        kept = {
+            state.resolve() for state in states if folder.name == "train" and _has_another_user(state, plan)
+        }
+        for output in _keyed(folder):
+            if output not in needed and not (kept and output.is_dir() and states_behind(output) & kept):
+                yield output
         # A state is named by its inputs' content, so until a job has finished any state may be its own.
-        if rule.costly and all(map(plan.freshness.is_current, needed.values())):
+        if states and all(map(is_current, needed.values())):
             kept = kept.union(*map(states_behind, needed))
             yield from (state for state in states if state.resolve() not in kept)
 
@@ -55,6 +56,7 @@ def main(options: Namespace) -> None:
     if not (alone := claim(plan.results / RUNS_FILE)):
         raise KinmtError(f"A run is using {plan.results}. Clean when it has ended.")
     with alone:
+        remove(plan.results / CALLS_FOLDER)  # They only serve a run that is under way.
         sizes = {path: _bytes(path) for path in unneeded(plan)}
         if not sizes:
             print("There is nothing to remove.")

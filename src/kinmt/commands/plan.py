@@ -8,6 +8,8 @@ from rich.table import Table
 
 from kinmt.commands.run import find_recipe
 from kinmt.errors import KinmtError
+from kinmt.recipe import jobs
+from kinmt.recipe.freshness import Freshness
 from kinmt.recipe.plan import Plan
 from kinmt.recipe.report import stage_graph
 from kinmt.status import time_in_words
@@ -30,21 +32,18 @@ def size_in_words(size: float) -> str:
 
 def main(options: Namespace) -> None:
     plan = plan_of(options)
-    from kinmt.commands.estimate import Estimator  # After the recipe is checked, since it loads torch.
+    from kinmt.commands.estimate import LocalEstimator  # After the recipe is checked, since it loads torch.
 
-    estimator, finished, console = (
-        Estimator(plan),
-        {path for path, job in plan.jobs.items() if plan.freshness.is_current(job)},
-        Console(markup=False, highlight=False, soft_wrap=True),
-    )
+    estimator, console = LocalEstimator(plan.results), Console(markup=False, highlight=False, soft_wrap=True)
+    finished = {job.path for job in filter(Freshness(plan.results).is_current, plan.jobs.values())}
     text = Table("Text", "Lines", box=None, pad_edge=False)
     for job in sorted(plan.jobs.values(), key=lambda job: job.label):
-        if job.rule in ("read", "read_pairs", "generate"):
+        if isinstance(job, jobs.Read | jobs.ReadPairs | jobs.Generate):
             size = estimator.size(job)
             text.add_row(job.label.split()[1], f"{size.lines:,}" if size else "not downloaded yet")
     console.print(text, "")
 
-    costs = {path: estimator.cost(job) for path, job in plan.jobs.items() if path not in finished}
+    costs = {path: estimator.estimate(job) for path, job in plan.jobs.items() if path not in finished}
     stages = Table("Stage", "From", "Does", "Time", box=None, pad_edge=False)
     for stage in stage_graph(plan.variants):
         cost = costs.get(stage["model"].path)
@@ -61,7 +60,7 @@ def main(options: Namespace) -> None:
         known = time_in_words(sum(cost.seconds or 0 for cost in costs.values()))
         unknown = sum(cost.seconds is None for cost in costs.values())
         memory = size_in_words(1e6 * max(1000, *(cost.megabytes for cost in costs.values())))
-        disk = size_in_words(sum(cost.disk_bytes for cost in costs.values()))
+        disk = size_in_words(1e6 * sum(cost.disk_megabytes for cost in costs.values()))
         console.print(
             f"The rest needs about {known} on this machine, {memory} of memory for a job, and {disk} of disk."
         )

@@ -5,24 +5,17 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
+from kinmt import SNAKEFILE
 from kinmt.errors import KinmtError
 from kinmt.recipe.load import read_yaml
 from kinmt.recipe.validation import choices
-
-_PACKAGE = Path(__file__).parents[1]
-
-
-def _pipeline() -> Path:
-    """The folder with the Snakefile: the checkout if this code runs from one, or else the installed copy."""
-    installed = _PACKAGE / "pipeline"
-    return installed if installed.is_dir() else _PACKAGE.parents[1]
 
 
 def find_recipe(name: str) -> Path:
     if Path(name).is_file():
         return Path(name)
-    shipped = {path.stem: path for path in sorted(_pipeline().glob("resources/recipes/*.yaml"))}
-    shipped["demo"] = _pipeline() / "config.yaml"
+    shipped = {path.stem: path for path in sorted(SNAKEFILE.parent.glob("resources/recipes/*.yaml"))}
+    shipped["demo"] = SNAKEFILE.parent / "config.yaml"
     if name not in shipped:
         raise KinmtError(f"{name} is neither a file nor a shipped recipe. {choices(name, shipped)}")
     return shipped[name]
@@ -36,7 +29,7 @@ def _with_shipped_profiles(options: list[str]) -> list[str]:
         for word in (option.split("=", 1) if option.startswith("--profile=") else [option])
     ]
     for index, word in enumerate(words[1:], 1):
-        shipped = _pipeline() / "workflow" / "profiles" / word.removeprefix("workflow/profiles/")
+        shipped = SNAKEFILE.parent / "workflow" / "profiles" / word.removeprefix("workflow/profiles/")
         if words[index - 1] == "--profile" and not Path(word).exists() and shipped.is_dir():
             words[index] = str(shipped)
     return words
@@ -46,7 +39,7 @@ def main(options: Namespace) -> None:
     recipe = find_recipe(options.recipe)
     # Snakemake reads the file first, and would not name the faulty line.
     read_yaml(recipe)
-    files = ["--configfile", str(recipe.absolute()), "--snakefile", str(_pipeline() / "Snakefile")]
+    files = ["--configfile", str(recipe.absolute()), "--snakefile", str(SNAKEFILE)]
     command = [
         sys.executable,
         "-P",

@@ -4,15 +4,15 @@ import math
 import tempfile
 from pathlib import Path
 
-from kinmt.commands.estimate import Estimator, characters_per_unit
+from kinmt.commands.estimate import LocalEstimator
 from kinmt.model.device import best_device
 from kinmt.model.settings import ModelSettings, Shape
 from kinmt.recipe.draft_file import write_draft
 from kinmt.recipe.drafting import Draft
-from kinmt.recipe.needs import parameters
 from kinmt.recipe.plan import Plan
-from kinmt.training.pace import Pace, measure_pace
-from kinmt.training.settings import TrainingSettings
+from kinmt.text.settings import characters_per_unit
+from kinmt.training.pace import measure_pace
+from kinmt.training.settings import Pace, TrainingSettings
 
 _WIDTHS = (128, 192, 256, 384, 512)
 # For each weight that an update uses, the units that a model must see, and that its text must have.
@@ -65,7 +65,7 @@ def _widest_model(text_units: float, vocabulary: int, seconds: float) -> tuple[S
     timed = measure_pace(shapes[1], vocabulary, TrainingSettings(dropout=0), _BATCH_TOKENS[1])
 
     def weights(shape: Shape) -> int:
-        return parameters(shape, vocabulary if on_gpu else min(vocabulary, _ROWS_USED))
+        return shape.parameters(vocabulary if on_gpu else min(vocabulary, _ROWS_USED))
 
     def pace(shape: Shape) -> Pace:
         return Pace(*(speed * weights(shapes[1]) / weights(shape) for speed in timed))
@@ -91,5 +91,5 @@ def _seconds_besides_training(draft: Draft) -> float:
     with tempfile.TemporaryDirectory() as scratch:
         write_draft(draft, Path(scratch, "recipe.yaml"))
         plan = Plan(Path(scratch, "recipe.yaml"), {"results": scratch})
-        estimator = Estimator(plan)
-        return sum(estimator.cost(job).seconds or 0 for job in plan.jobs.values() if job.rule != "train")
+        estimator = LocalEstimator(plan.results)
+        return sum(estimator.estimate(job).seconds or 0 for job in plan.jobs.values() if job.rule != "train")

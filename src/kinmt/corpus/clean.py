@@ -15,6 +15,7 @@ from pathlib import Path
 import regex
 
 from kinmt.corpus.languages import LanguageFilter
+from kinmt.corpus.parallel import in_shards
 from kinmt.corpus.rows import Row, Rows, Shard, in_blocks, join_rows, write_rows
 from kinmt.corpus.settings import CleanSettings
 from kinmt.corpus.words import UNSPACED, count_words, is_unspaced
@@ -40,6 +41,7 @@ _MAX_CHARACTERS_PER_WORD = 40
 _LINES_THAT_SHOW_WORD_LENGTH, _UNLIKE_WORD_LENGTHS = 2_000, 1.5
 # Fewer lines than this show nothing about a corpus.
 _FEWEST_LINES = 10
+_MOST_REMOVED = 0.5
 _REMEDIES = {
     "too_short": "lower `clean.min_words`",
     "too_long": "put one sentence on each line, or raise `clean.max_words`",
@@ -92,11 +94,10 @@ def clean(
     corpus: Path,
     held_out: list[Path],
     settings: CleanSettings,
-    shard: Shard,
     languages: Path | None = None,
     keep_spaces: bool = False,
 ) -> None:
-    """Filter one shard. A row goes if any side is in a dev or test set, whatever its language."""
+    """A row goes if any side is in a dev or test set, whatever its language."""
     forbidden = HeldOut(held_out)
     rows = Rows(corpus)
     removed: Counter[str] = Counter()
@@ -104,7 +105,7 @@ def clean(
     scale = _word_length_ratio(rows)
     is_foreign = LanguageFilter(languages).is_foreign if languages else None
 
-    def kept() -> Iterator[Row]:
+    def kept(shard: Shard) -> Iterator[Row]:
         for raw in rows.shard(shard):
             row = [normalize(side, keep_spaces) for side in raw]
             reason = _reason_to_remove(row, settings, forbidden, scale)
@@ -116,7 +117,13 @@ def clean(
             else:
                 yield row
 
-    write_rows(out, rows.languages, kept(), removed, examples)
+    def filter_shard(folder: Path, shard: Shard) -> None:
+        removed.clear()
+        examples.clear()
+        write_rows(folder, rows.languages, kept(shard), removed, examples)
+
+    with in_shards(out, filter_shard) as shards:
+        _deduplicate(out, shards, settings.deduplicate, settings.max_removed or _MOST_REMOVED)
 
 
 def _add_examples(examples: dict[str, list[Row]], reason: str, rows: Iterable[Row]) -> None:
@@ -155,7 +162,7 @@ def _reason_to_remove(row: Row, settings: CleanSettings, forbidden: HeldOut, sca
     return None
 
 
-def deduplicate(out: Path, shards: list[Path], enabled: bool, max_removed: float = 0.5) -> None:
+def _deduplicate(out: Path, shards: list[Path], enabled: bool, max_removed: float) -> None:
     """Join cleaned shards, keeping the first of equal rows, and report what cleaning removed."""
     parts = [Rows(shard) for shard in shards]
     removed = sum((Counter(part.removed) for part in parts), Counter[str]())
@@ -190,7 +197,7 @@ def deduplicate(out: Path, shards: list[Path], enabled: bool, max_removed: float
 
 def _first_occurrences(parts: list[Rows]) -> bytes:
     """A flag for each row. It holds eight bytes of hash per row, and no text."""
-    import numpy as np  # Here, so that the many cleaning shards start without it.
+    import numpy as np  # Here, so that jobs which only normalise start without it.
 
     hashes = array("Q")
     for part in parts:

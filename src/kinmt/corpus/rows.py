@@ -50,8 +50,8 @@ class Rows:
             for lines in in_blocks(islice(stream, *shard.bounds(self.lines, block)), _BLOCK_LINES):
                 yield from map(str.split, b"".join(lines)[:-1].decode().split("\n"), repeat("\t"))
 
-    def side(self, language: str) -> Iterator[str]:
-        return map(itemgetter(self.languages.index(language)), self)
+    def side(self, language: str, shard: Shard | None = None) -> Iterator[str]:
+        return map(itemgetter(self.languages.index(language)), self.shard(shard or Shard()))
 
 
 def lines_by_language(parts: Iterable[Rows]) -> Counter[str]:

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from kinmt.corpus.rows import Rows
+from kinmt.corpus.seen import SEEN_FILE, join_hashes
 from kinmt.evaluation.publish import publish_folder
-from kinmt.evaluation.table import ScoredTestSet, table_rows
+from kinmt.evaluation.table import ScoredTestSet, table_rows, trained_with
 from kinmt.evaluation.verdict import warnings_about
-from kinmt.files import read_json
 from kinmt.model.config import CARD_FILE, ModelConfig
 from kinmt.text.vocabulary import Vocabulary
 
@@ -27,11 +27,13 @@ def publish_model(
     model: Path,
     name: str,
     data: list[Credit],
+    hashes: list[Path],
     scores: list[ScoredTestSet],
     baselines: list[ScoredTestSet],
     base: str | None = None,
 ) -> None:
     publish_folder(out, model)
+    join_hashes(out, hashes)
     config = ModelConfig.load(model)
     rows = [cells for row in scores for cells in table_rows(row)]
     warnings = warnings_about(rows, [cells for row in baselines for cells in table_rows(row)])
@@ -60,7 +62,7 @@ def publish_model(
         *_table(("Corpus", "Languages", "Lines", "From", "Licence"), map(_credit_cells, data)),
         "",
         "The licences are as the recipe gives them, and may bind the model too.",
-        "A model can repeat its training text.",
+        f"A model can repeat its training text, and `{SEEN_FILE}` can confirm that a given line was in it.",
         "",
         "## Scores",
         "",
@@ -88,8 +90,7 @@ def publish_model(
 
 def _trained_with(model: Path) -> str:
     """Not this release, which may only be publishing weights that an earlier one trained."""
-    record = read_json(model / "training.json") if (model / "training.json").exists() else {}
-    return f", trained with kinmt {record['kinmt']}" if "kinmt" in record else ""
+    return f", trained with kinmt {release}" if (release := trained_with(model)) else ""
 
 
 def _credit_cells(credit: Credit) -> Sequence[str]:

@@ -21,11 +21,10 @@ from kinmt.corpus.fetch import public_url
 from kinmt.corpus.lines import read_lines
 from kinmt.corpus.rows import Rows
 from kinmt.evaluation.charts import Axis, graph, line_chart
-from kinmt.evaluation.settings import RECIPE_COPY
 from kinmt.evaluation.table import CleanedCorpus
 from kinmt.evaluation.verdict import warnings_about
 from kinmt.files import digest, read_json, read_table
-from kinmt.running.notes import Notes
+from kinmt.running.job_files import JobFiles
 from kinmt.status import time_in_words
 from kinmt.training.settings import METRIC_NAMES, metric_of
 
@@ -67,15 +66,15 @@ def write_report(
     word_lists: dict[str, Path],
     files: dict[str, Path],
     times: list[tuple[str, str, str]],
+    recipe: str,
 ) -> None:
-    """`times` has each job's rule, its label, and its description under the results."""
-    rows, results = read_table(table), out.parent
+    """`times` has each job's rule, its label, and its output's path under the results."""
+    rows, results = read_table(table), table.parent
     by_direction = defaultdict(list)
     for row in rows:
         by_direction[row["test_set"], row["source"], row["target"]].append(row)
     headlines = [row for row in rows if (row["variant"], row["stage"]) == ("main", best)]
     highest = [float(row["bleu"]) + float(row["bleu_ci"]) for row in rows]
-    recipe = (results / RECIPE_COPY).read_text(encoding="utf-8")
     environment = Environment(
         loader=FileSystemLoader(Path(__file__).parent),
         autoescape=True,
@@ -161,7 +160,7 @@ def _words(path: Path) -> list[tuple[str, str]]:
 def _seconds(results: Path, times: list[tuple[str, str, str]]) -> list[tuple[str, float]]:
     seconds: defaultdict[str, float] = defaultdict(float)
     for rule, label, name in times:
-        for start, end in Notes(results / name).spans():
+        for start, end in JobFiles(results, name).spans():
             seconds[label if rule == "train" else rule.replace("_", " ")] += end - start
     least = sum(seconds.values()) / 200
     return sorted(

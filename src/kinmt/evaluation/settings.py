@@ -6,8 +6,6 @@ from typing import Literal
 from kinmt.settings import Settings, setting
 
 JOINED_TARGET = "all"
-# Under the results folder. It is not an input of the report, so that a changed comment reruns nothing.
-RECIPE_COPY = "work/recipe.yaml"
 
 Metric = Literal["bleu", "chrf", "chrf++", "ter", "bleu_tokenized", "beer"]
 BleuTokenizer = Literal["13a", "intl", "char", "zh", "ja-mecab", "ko-mecab", "none"]

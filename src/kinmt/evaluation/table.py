@@ -40,6 +40,8 @@ class ScoredTestSet:
     seeds: list[int]
     parent: list[Path] = field(default_factory=list)
     main: list[Path] = field(default_factory=list)
+    # The trained models that only this system comes from, and those that only `main` comes from.
+    trained: list[list[Path]] = field(default_factory=list)
     # By target language and metric.
     published: dict[str, dict[str, float]] = field(default_factory=dict)
 
@@ -71,12 +73,23 @@ def _directions(folders: list[Path]) -> dict[tuple[str, str], _Runs]:
     return {(entries[0]["source"], entries[0]["target"]): _Runs(list(entries)) for entries in runs}
 
 
+def trained_with(model: Path) -> str | None:
+    """The release of kinmt, which earlier ones did not record."""
+    return read_json(model / "training.json").get("kinmt") if (model / "training.json").exists() else None
+
+
 def table_rows(row: ScoredTestSet) -> list[dict[str, str]]:
     """One for each direction."""
     rows, baselines = [], {"p_vs_parent": _directions(row.parent), "p_vs_main": _directions(row.main)}
+    releases = [sorted({trained_with(model) or "before 0.6.0" for model in side}) for side in row.trained]
+    notes = {}
+    if releases and all(releases) and releases[0] != releases[1]:
+        # The difference could come from the trainer, and not from the variant's settings.
+        del baselines["p_vs_main"]
+        notes["note"] = "trained with kinmt {}, but main with {}".format(*map(" and ".join, releases))
     for direction, runs in _directions(row.scores).items():
         cells = dict(zip(_NAMES, (row.variant, row.stage, row.test_set, *direction), strict=True))
-        cells |= {"data": row.data, "signature": runs.entries[0]["signature"]}
+        cells |= {"data": row.data, "signature": runs.entries[0]["signature"], **notes}
         cells |= {metric: f"{runs.mean(metric):.2f}" for metric in runs.entries[0]["scores"]}
         cells |= {f"{metric}_ci": f"{interval(runs.resampled(metric)):.2f}" for metric in METRICS}
         cells["length_ratio"] = f"{np.mean([entry['length_ratio'] for entry in runs.entries]):.2f}"

@@ -36,6 +36,19 @@ class Shape(Design):
     heads: int
     feed_forward: int
 
+    def parameters(self, vocabulary: int) -> int:
+        """Without biases and norms, which are few."""
+        attention, feed_forward = 4 * self.width**2, 2 * self.width * self.feed_forward
+        encoder = self.encoder_layers * (attention + feed_forward)
+        decoder = self.decoder_layers * (2 * attention + feed_forward)
+        return encoder + decoder + {"all": 1, "target": 2, "none": 3}[self.tie] * vocabulary * self.width
+
+    def training_megabytes(self, vocabulary: int, batch_tokens: int) -> float:
+        """Ten arrays of the weights' size, and a batch's activations."""
+        layers = self.encoder_layers + self.decoder_layers
+        activations = batch_tokens * layers * (20 * self.width + 2 * self.feed_forward)
+        return 4 * (10 * self.parameters(vocabulary) + activations) / 1e6
+
 
 @dataclass(frozen=True)
 class ModelSettings(Design):

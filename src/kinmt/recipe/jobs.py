@@ -1,128 +1,290 @@
-"""A job: one call of a rule's function, keyed by its settings and its parents' keys."""
+"""Each rule's job: its typed arguments, its cost and its version. `workflow/rules` has the rules."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, fields, is_dataclass
-from functools import cached_property
-from pathlib import Path
 from typing import Any
 
+from kinmt.corpus import settings as corpus_settings
 from kinmt.corpus.rows import Shard
-from kinmt.files import digest_json, visible_files
-from kinmt.recipe.rules import RULES
+from kinmt.decoding.settings import SearchSettings
+from kinmt.evaluation.settings import BleuTokenizer
+from kinmt.model.settings import ModelSettings
+from kinmt.recipe.job import Cost, Job, Source, Unkeyed
+from kinmt.text.settings import TokenizerSettings
+from kinmt.training.settings import TrainingSettings
+from kinmt.transfer.settings import MappingSettings, Method, RewriteSettings, VectorSettings
 
-INPUT, IMPLIED = "$input", "$implied"
-_KEY_LENGTH = 16
-
-
-@dataclass(frozen=True)
-class Source:
-    """A user's file or folder. Only how the recipe writes it enters a key, not where it lies."""
-
-    path: Path
-    written: str
-
-    def files(self) -> list[Path]:
-        return visible_files(self.path) if self.path.is_dir() else [self.path]
+Languages = tuple[str, str]
+Replacements = dict[str, dict[str, str]]
+# The fields of a dataclass that the function declares, with jobs in the place of paths.
+Record = dict[str, Any]
 
 
-@dataclass(frozen=True)
-class Inside:
-    """A file in a job's output that stands for what the recipe writes."""
+class Text(Job):
+    """Its output is a corpus, made from its first input that is one."""
 
-    job: "Job"
+    cost = Cost(disk_per_mb=1)
+
+
+class Model(Job):
+    """Its output is a model folder."""
+
+
+class Fetch(Job):
+    url: str
+    sha256: str | None
+
+
+class Generate(Text):
+    settings: corpus_settings.Generate
+    sample: str
+
+
+class Read(Text):
+    files: dict[str, list[Record]]
+
+
+class ReadPairs(Text):
+    files: list[Record]
+    languages: Languages
+
+
+class Replace(Text):
+    corpus: Text
+    rules: Replacements
+
+
+class HoldOut(Text):
+    corpus: Text
+    lines: int
+    section: str
+
+
+class LearnLanguages(Job):
+    corpora: list[Text]
+    cost = Cost(seconds=5)
+
+
+class Clean(Text):
+    corpus: Text
+    held_out: list[Text]
+    settings: corpus_settings.CleanSettings
+    languages: LearnLanguages | None
+    keep_spaces: bool
+    cost = Cost(seconds_per_mb=0.12, memory_per_mb=1, disk_per_mb=1)
+
+
+class HashLines(Job):
+    corpus: Clean
+    cost = Cost(seconds_per_mb=0.05, memory_per_mb=0.2)
+
+
+class Tokenize(Text):
+    corpus: Text
+    settings: TokenizerSettings
+    cost = Cost(seconds_per_mb=0.5, disk_per_mb=1.1)
+
+
+class LearnSubwords(Job):
+    corpora: list[Tokenize]
+    tokenizer: TokenizerSettings
+    seed: int
+    size: int | None
+    sample: int | None
+    codes: Source | None
+    kind: str
+    inline_casing: tuple[str, ...]
+    replace: Replacements
+    truecase: bool
+    is_cached, cost = True, Cost(seconds=3, seconds_per_mb=0.1, memory=2_000, memory_per_mb=0.5)
+
+
+class ExtendSubwords(Job):
+    corpora: list[Tokenize]
+    model: Source
+    new_languages: list[str]
+    replace: Replacements
+    seed: int
+    size: int | None
+    is_cached, cost = True, LearnSubwords.cost
+
+
+class Encode(Text):
+    tokenized: Tokenize
+    subwords: LearnSubwords | ExtendSubwords
+    cost = Cost(seconds_per_mb=0.2, disk_per_mb=1.2)
+
+
+class Train(Model):
+    start: Model | ModelSettings
+    settings: TrainingSettings
+    corpora: dict[str, Encode]
+    dev: list[Record]
+    subwords: LearnSubwords | ExtendSubwords
+    languages: list[str]
+    seed: int
+    budget: float
+    is_cached = True
+
+
+class AdoptModel(Model):
+    model: Source
+    subwords: LearnSubwords | ExtendSubwords
+    test_sets: dict[str, Text]
+
+
+class AverageCheckpoints(Model):
+    model: Model
+    best: int
+
+
+class AverageModels(Model):
+    models: list[Model]
+
+
+class Ensemble(Model):
+    models: list[Model]
+
+
+class WordVectors(Job):
+    corpora: list[Encode]
+    language: str
+    subwords: LearnSubwords | ExtendSubwords
+    settings: VectorSettings
+    is_cached, cost = True, Cost(seconds_per_mb=3, memory_per_mb=1)
+
+
+class MapVectors(Job):
+    new: WordVectors
+    kin: WordVectors
+    settings: MappingSettings
+    seed: int
+    word_list: Clean | None = None
+    languages: Languages | None = None
+    is_cached, cost = True, Cost(seconds=20, memory=1_500)
+
+
+class BuildDictionary(Job):
+    vectors: MapVectors
+    method: Method
+    others: dict[str, list[Encode]]
+    subwords: LearnSubwords | ExtendSubwords
+    max_frequency: float
+    word_list: Clean | None = None
+    languages: Languages | None = None
+    cost = Cost(seconds=1, memory=700)
+
+
+class CopyEmbeddings(Model):
+    model: Model
+    dictionary: BuildDictionary
+    kin: str
+    into: str
+    corpora: list[Encode]
+    protect_shared: bool
+
+
+class BackTranslate(Text):
+    corpus: Clean
+    model: Model
+    languages: Languages
+    settings: SearchSettings
+    seed: int
+    shard: Shard
+    lines: int | None = None
+    is_cached = True
+
+
+class JoinTranslated(Text):
+    shards: list[BackTranslate]
+
+
+class LearnRewriter(Job):
+    corpus: Clean
+    languages: Languages
+    texts: dict[str, list[Clean]]
+    settings: RewriteSettings
+    word_list: Clean | None = None
+    is_cached, version, cost = True, 5, Cost(seconds=70, memory=5_000)
+
+
+class Rewrite(Text):
+    corpus: Clean
+    rewriter: LearnRewriter
+    languages: Languages
+    samples: int | None
+    seed: int
+    cost = Cost(seconds_per_mb=0.4, disk_per_mb=1)
+
+
+class Translate(Job):
+    test_set: Text
+    model: Model
+    settings: SearchSettings
+    seed: int
+    into: str | None
+    is_cached, version = True, 4
+
+
+class Score(Job):
+    test_set: Text
+    outputs: dict[str, Translate | Text | None]
+    references: dict[str, dict[str, Text]]
+    bleu_tokenizers: dict[str, BleuTokenizer]
+    beer: Source | None
+    is_cached, version, cost = True, 3, Cost(seconds_per_mb=30, memory_per_mb=100)
+
+
+class ScoreJoined(Job):
+    scores: list[Job]
+    source: str
+
+
+class BleuTable(Job):
+    rows: list[Record]
+    makes_folder = False
+
+
+class SeedTable(BleuTable):
+    pass
+
+
+class CorpusCounts(Job):
+    corpora: list[Record]
+    makes_folder = False
+
+
+class WriteReport(Job):
+    table: BleuTable
+    best: str
+    budget: float
+    stages: list[Record]
+    corpora: list[Record]
+    quotes: bool
+    samples: list[Record]
+    word_lists: dict[str, Job]
+    files: Record
+    times: list[list[str]]
+    recipe: Unkeyed
+    makes_folder = False
+
+
+class PublishModel(Job):
+    model: Model
     name: str
-    written: str
+    data: list[Record]
+    hashes: list[HashLines | Source]
+    scores: list[Record]
+    baselines: list[Record]
+    base: str | None
 
 
-@dataclass(frozen=True)
-class Implied:
-    """An input that another of the job's inputs is made from, and that so need not enter its keys again."""
-
-    job: "Job"
+class PublishTranslations(Job):
+    translations: dict[str, Translate]
 
 
-@dataclass(frozen=True, eq=False)
-class Job:
-    rule: str
-    label: str
-    arguments: dict[str, Any]
-    # Where users look for the output, relative to the results folder. Else it is named by its key.
-    published: str | None = None
-    # What users get with this output, though it is not made from them.
-    companions: tuple["Job", ...] = ()
-    # Which part of the work this is, if the work is sharded.
-    shard: Shard | None = None
-
-    @cached_property
-    def key(self) -> str:
-        def identify(parent: Job | Source | Inside) -> str:
-            return parent.key if isinstance(parent, Job) else parent.written
-
-        settings = _plain(self.arguments, identify, for_key=True)
-        return digest_json([self.rule, RULES[self.rule].version, settings])[:_KEY_LENGTH]
-
-    @cached_property
-    def path(self) -> str:
-        part = f".{self.shard.index + 1}-of-{self.shard.count}" if self.shard else ""
-        return self.published or f"work/{self.rule}/{self.key}{part}"
-
-    @cached_property
-    def inputs(self) -> list["Job | Source"]:
-        found: list[Job | Source] = []
-        _plain(
-            self.arguments, lambda parent: found.append(parent.job if isinstance(parent, Inside) else parent)
-        )
-        return list(dict.fromkeys([*found, *self.companions]))
-
-    @property
-    def source_files(self) -> list[Path]:
-        return [file for parent in self.inputs if isinstance(parent, Source) for file in parent.files()]
-
-    def ancestry(
-        self, skipping: "Job | None" = None, found: dict[str, "Job"] | None = None
-    ) -> dict[str, "Job"]:
-        """This job and all that it needs, by path, but not by way of `skipping`."""
-        found = {} if found is None else found
-        found[self.path] = self
-        for parent in self.inputs:
-            if isinstance(parent, Job) and parent.path not in found and parent is not skipping:
-                parent.ancestry(skipping, found)
-        return found
-
-    def call(self, results: Path) -> dict[str, Any]:
-        """The arguments as JSON, with each input as {INPUT: its path}."""
-
-        def locate(parent: Job | Source | Inside) -> dict[str, str]:
-            if isinstance(parent, Inside):
-                return {INPUT: str(results / parent.job.path / parent.name)}
-            return {INPUT: str(results / parent.path if isinstance(parent, Job) else parent.path)}
-
-        return _plain(self.arguments, locate)
+class PublishDictionary(Job):
+    dictionary: BuildDictionary
+    makes_folder = False
 
 
-def _plain(value: Any, convert_input: Callable[[Any], Any], for_key: bool = False) -> Any:
-    """JSON data. Settings left at their defaults are left out, so a new setting changes no old key."""
-    if isinstance(value, Job | Source | Inside):
-        return convert_input(value)
-    if isinstance(value, Implied):
-        return {IMPLIED: convert_input(value.job)}
-    if isinstance(value, Shard) and for_key:
-        return None
-    if is_dataclass(value):
-        value = {
-            entry.metadata.get("alias", entry.name): getattr(value, entry.name)
-            for entry in fields(value)
-            if getattr(value, entry.name) not in (entry.default, {})
-        }
-    if isinstance(value, dict):
-        keys = [key for key in sorted(value) if not (for_key and isinstance(value[key], Implied))]
-        return {str(key): _plain(value[key], convert_input, for_key) for key in keys}
-    if isinstance(value, list | tuple):
-        # The shards of one piece of work share a key, and count once.
-        items = [item for item in value if not (for_key and _is_later_shard(item))]
-        return [_plain(item, convert_input, for_key) for item in items]
-    return value
-
-
-def _is_later_shard(item: Any) -> bool:
-    return isinstance(item, Job) and item.shard is not None and item.shard.index > 0
+class PublishRewriter(Job):
+    folder: LearnRewriter

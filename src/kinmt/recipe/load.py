@@ -18,9 +18,11 @@ COMMAND_LINE_KEYS = ("results", "data", "mirror", "budget")
 _MAX_RECIPE_CHARACTERS = 2_000_000
 
 
-def load_recipes(path: Path, overrides: Mapping[str, Any] | None = None) -> dict[str, Recipe]:
+def load_recipes(
+    path: Path, overrides: Mapping[str, Any] | None = None, inline: Mapping[str, Any] | None = None
+) -> dict[str, Recipe]:
     """The recipe itself under the name `main`, then its variants. `overrides` come from `--config`."""
-    data = read_yaml(path)
+    data = json.loads(json.dumps(inline, default=str)) if inline else read_yaml(path)
     for key, value in (overrides or {}).items():
         if key not in COMMAND_LINE_KEYS:
             raise KinmtError(f"--config {key}: unknown key. {choices(key, COMMAND_LINE_KEYS)}")

@@ -4,47 +4,44 @@ from collections.abc import Iterator
 from typing import Any
 
 from kinmt.corpus.fetch import public_url
-from kinmt.recipe.jobs import Inside, Job, Source
+from kinmt.recipe import jobs
+from kinmt.recipe.job import Inside, Job, Source, Unkeyed
 from kinmt.recipe.schema import Recipe, Stage
 from kinmt.recipe.variant import VariantPlanner
-from kinmt.running.notes import notes_name
-
-REPORT_FILE = "report.html"
 
 
-def report_job(variants: list[VariantPlanner], table: Job, corpora: list[dict[str, Any]]) -> Job:
-    main, jobs = variants[0], table.ancestry().values()
-    quotes = all(variant.recipe.report.quotes for variant in variants)
-    arguments = {
-        "table": table,
-        "best": main.best,
-        "budget": main.recipe.budget,
-        "stages": list(stage_graph(variants)),
-        "corpora": corpora,
-        "quotes": quotes,
-        "samples": [
-            {
-                "name": test,
-                "test_set": test_set,
-                "stages": [
-                    {"name": stage, "translations": jobs[0]}
-                    for (stage, name), jobs in main.translations.items()
-                    if name == test
-                ],
-            }
-            for test, test_set in sorted(main.test_sets.items())
+def report_job(
+    variants: list[VariantPlanner], table: jobs.BleuTable, corpora: list[jobs.Record], text: str
+) -> Job:
+    main, planned = variants[0], table.ancestry().values()
+    samples: dict[str, list[jobs.Record]] = {test: [] for test in sorted(main.test_sets)}
+    for (stage, test), translations in main.translations.items():
+        samples[test].append({"name": stage, "translations": translations[0]})
+    return jobs.WriteReport(
+        "write the report",
+        published="report.html",
+        table=table,
+        best=main.best,
+        budget=main.recipe.budget,
+        stages=list(stage_graph(variants)),
+        corpora=corpora,
+        quotes=all(variant.recipe.report.quotes for variant in variants),
+        samples=[
+            {"name": test, "test_set": main.test_sets[test], "stages": made} for test, made in samples.items()
         ],
-        "word_lists": {job.path: job for job in jobs if job.rule in ("publish_dictionary", "publish_folder")},
-        "files": {public_url(file.written): file for job in jobs for file in _files_read_by(job)},
-        "times": sorted([job.rule, job.label, notes_name(job.path)] for job in jobs),
-    }
-    return Job("report", "write the report", arguments, REPORT_FILE)
+        word_lists={
+            job.path: job for job in planned if isinstance(job, jobs.PublishDictionary | jobs.PublishRewriter)
+        },
+        files={public_url(file.written): file for job in planned for file in _files_read_by(job)},
+        times=sorted([job.rule, job.label, job.path] for job in planned),
+        recipe=Unkeyed(text),
+    )
 
 
 def _files_read_by(job: Job) -> list[Source | Inside]:
-    files = job.arguments["files"] if job.rule in ("read", "read_pairs") else []
-    sides = files.values() if isinstance(files, dict) else [files]
-    return [file["path"] for side in sides for file in side]
+    if isinstance(job, jobs.Read):
+        return [file["path"] for side in job.files.values() for file in side]
+    return [file["path"] for file in job.files] if isinstance(job, jobs.ReadPairs) else []
 
 
 def stage_graph(variants: list[VariantPlanner]) -> Iterator[dict[str, Any]]:

@@ -48,6 +48,18 @@ class Translate(SearchSettings):
         super().__post_init__()
         check_name(self.into, "language")
 
+    def direction(self, sides: list[str]) -> tuple[str, str]:
+        sources = [side for side in sides if side != self.into and self.source in (None, side)]
+        if len(sources) != 1:
+            raise ValueError("Set `from` to the side to translate, and `into` to another language.")
+        return sources[0], self.into
+
+    def languages(self, sides: list[str]) -> list[str]:
+        return sorted(self.direction(sides))
+
+    def __str__(self) -> str:
+        return f"{self.corpus}, translated by the stage {self.stage}"
+
 
 @dataclass(frozen=True, kw_only=True)
 class Rewrite(RewriteSettings):
@@ -69,6 +81,14 @@ class Rewrite(RewriteSettings):
     corpora: tuple[str, ...] | None = setting(
         "The text to learn from. By default all corpora that are not made from others", None, min_length=1
     )
+
+    def languages(self, sides: list[str]) -> list[str]:
+        if self.source not in sides or self.into in sides:
+            raise ValueError("Set `from` to the side to rewrite, and `into` to another language.")
+        return sorted(self.into if side == self.source else side for side in sides)
+
+    def __str__(self) -> str:
+        return f"{self.corpus}, with {self.source} rewritten"
 
 
 @dataclass(frozen=True)
@@ -121,8 +141,9 @@ class Corpus(Text):
         return super()._sources() | {"translate": self.translate, "rewrite": self.rewrite}
 
     @property
-    def is_derived(self) -> bool:
-        return bool(self.translate or self.rewrite)
+    def derivation(self) -> Translate | Rewrite | None:
+        """How it is made from another `corpus`. Each kind gives the new `languages`, and words for cards."""
+        return self.translate or self.rewrite
 
 
 @dataclass(frozen=True)

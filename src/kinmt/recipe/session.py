@@ -1,127 +1,107 @@
-"""What a run does around its jobs. The Snakefile calls it at the start and at the end."""
+"""What the rules ask of a plan: inputs that make Snakemake rerun just what is outdated.
 
-import atexit
-import logging
+Nothing here needs a hook, so the rules also work in another workflow and with `--no-hooks`.
+"""
+
 import os
-import re
 import secrets
-import sys
 import time
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Iterable
+from functools import cache
 from pathlib import Path
 
-from kinmt.evaluation.verdict import warnings_about
-from kinmt.files import link, read_table
+from kinmt.errors import KinmtError
+from kinmt.recipe import jobs
+from kinmt.recipe.freshness import Freshness
+from kinmt.recipe.job import Job
 from kinmt.recipe.plan import Plan
-from kinmt.recipe.schema import BEST_MODEL, MAIN_VARIANT
 from kinmt.running.call import mark_as_used, states_behind
-from kinmt.running.launcher import launching
-from kinmt.running.locks import announce
+from kinmt.running.locks import announce, join_working_directory
+from kinmt.running.publishing import refuse_to_overwrite, stamp_of
 
 RUNS_FILE = "work/runs"
 # An input of every job, which is new for those that are outdated.
 TRIGGER_FILE = Path(".snakemake", "kinmt-outdated")
-_LINKS_FOLDER = "intermediate"
-_LONG_RULES = ("train", "back_translate")
-_MOST_HEADLINES = 14
-_CHATTER = re.compile(r"Select jobs to execute|Execute \d+ jobs|Finished jobid")
+_SMALL_TEXT_BYTES = 200e6
 
 
 class Session:
-    def __init__(self, plan: Plan) -> None:
-        self._plan = plan
-        self._helpers = ExitStack()
+    def __init__(self, plan: Plan, is_made_by_a_rule: Callable[[str], bool]) -> None:
+        self._plan, self._is_made_by_a_rule = plan, is_made_by_a_rule
+        self._freshness = Freshness(plan.results)
+        self._by_key = {Path(path).name: job for path, job in plan.jobs.items() if not job.published}
+        self.is_settled = cache(self._is_settled)
 
-    def prepare(self, all_are_forced: bool) -> None:
+    def job(self, wildcards: Iterable[str]) -> Job:
+        """A rule's one wildcard is its job's key, or the name that it is published under."""
+        (name,) = wildcards
+        return self._by_key.get(name) or self._plan.jobs[name]
+
+    def is_outdated(self, job: Job) -> bool:
+        """Whether its output is there, but was not made from what the recipe and its files now say."""
+        return (self._plan.results / job.output).exists() and not self._freshness.is_current(job)
+
+    def _is_settled(self, job: Job) -> bool:
+        """Whether it is current, and nothing that it comes from can be made again in this run."""
+        is_made = any(self._is_made_by_a_rule(str(file)) for file in job.source_files)
+        return self._freshness.is_current(job) and not is_made and all(map(self.is_settled, job.parents))
+
+    def input_paths(self, job: Job) -> dict[str, list[str]]:
+        named = {
+            name: [
+                str(file)
+                for parent in parents
+                for file in (
+                    [self._plan.results / parent.output] if isinstance(parent, Job) else parent.files()
+                )
+            ]
+            for name, parents in job.inputs_by_name.items()
+        }
+        # Snakemake would read braces in a file's name as a wildcard. The fingerprint watches such a file.
+        return {
+            name: [path for path in dict.fromkeys(paths) if "{" not in path] for name, paths in named.items()
+        }
+
+    def check(self) -> None:
+        """A file that is in the way should stop a run before it trains, and not after."""
+        for job in self._plan.jobs.values():
+            if job.published and not self._freshness.is_current(job):
+                refuse_to_overwrite(self._plan.results / job.path, stamp_of(self._plan.files(job)))
+
+    def start(self, is_dry: bool) -> None:
+        self._locks = [join_working_directory(clear_locks=not is_dry)]
+        self._trigger_outdated_jobs()
+        if is_dry:
+            return
+        plan = self._plan
+        try:
+            self._locks.append(announce(plan.results / RUNS_FILE))
+        except OSError as error:
+            raise KinmtError(f"cannot write to {plan.results}: {error.strerror}. Set `results`.") from None
+        self._freshness.save()
+        for job in plan.jobs.values():
+            files = plan.files(job)
+            if job.published and not files.stamp():
+                files.set_stamp(stamp_of(files))  # Now, since Snakemake removes the log that it goes by.
+            if isinstance(job, jobs.Train) and self._freshness.is_current(job):
+                for state in filter(Path.exists, states_behind(plan.results / job.path)):
+                    mark_as_used(state, plan.identity)
+
+    def _trigger_outdated_jobs(self) -> None:
         """Snakemake reruns a job that has a newer input, so outdated ones get one before it looks."""
         plan = self._plan
-        plan.freshness.refuse_to_overwrite(
-            job for path, job in plan.jobs.items() if all_are_forced or path in plan.outdated
-        )
-        if plan.outdated or not TRIGGER_FILE.exists():
+        outputs = [plan.results / job.output for job in plan.jobs.values() if self.is_outdated(job)]
+        if outputs or not TRIGGER_FILE.exists():
             # Snakemake would forgive a newer file that has the same content.
             TRIGGER_FILE.write_text(secrets.token_hex())
-            outputs = [plan.results / path for path in plan.outdated]
             times = [file.stat().st_mtime for output in outputs for file in (output, *output.glob(".*"))]
             newest = max([time.time(), *(moment + 0.01 for moment in times)])
             os.utime(TRIGGER_FILE, (newest, newest))
 
-    def start(self, snakemake_log: logging.Logger, jobs_share_our_python: bool) -> None:
-        plan = self._plan
-        atexit.register(self._helpers.close)
-        try:
-            self._helpers.enter_context(announce(plan.results / RUNS_FILE))
-            plan.write_descriptions()
-            # It may lie in the future, after outputs from a machine whose clock was ahead.
-            TRIGGER_FILE.touch()
-            for job in filter(
-                plan.freshness.is_current, (job for job in plan.jobs.values() if job.rule == "train")
-            ):
-                for state in filter(Path.exists, states_behind(plan.results / job.path)):
-                    mark_as_used(state, plan.identity)
-        except OSError as error:
-            sys.exit(f"kinmt: cannot write to {plan.results}: {error.strerror}. Set `results`.")
-        for handler in snakemake_log.handlers:
-            if isinstance(handler, logging.StreamHandler) and not isinstance(handler, logging.FileHandler):
-                handler.addFilter(self._is_for_the_terminal)
-        if sys.stderr.isatty():
-            from kinmt.running.display import showing
-
-            long_jobs = [
-                (job.label, plan.notes(path)) for path, job in plan.jobs.items() if job.rule in _LONG_RULES
-            ]
-            self._helpers.enter_context(showing(long_jobs))
-        # Elsewhere, forking a process that has loaded system libraries is not safe.
-        if jobs_share_our_python and sys.platform == "linux":
-            self._helpers.enter_context(launching())
-
-    def _is_for_the_terminal(self, record: logging.LogRecord) -> bool:
-        """Snakemake's own log file keeps everything."""
-        if record.levelno >= logging.ERROR:
-            # A job that names its own cause needs no page about the command that failed.
-            return not self._plan.errors()
-        return not _CHATTER.match(str(record.msg))
-
-    def end(self, succeeded: bool) -> None:
-        self._helpers.close()
-        if succeeded:
-            self._link_intermediates()
-        # At exit, so that these are the last lines.
-        lines = self._headlines() if succeeded else [f"kinmt: {message}" for message in self._plan.errors()]
-        atexit.register(print, "", *lines, sep="\n", file=sys.stderr)
-
-    def _link_intermediates(self) -> None:
-        plan, folder = self._plan, self._plan.results / _LINKS_FOLDER
-        for name in folder.glob("*/*"):
-            if name.is_symlink() and name.resolve().is_relative_to((plan.results / "work").resolve()):
-                name.unlink()
-        for job in plan.jobs.values():
-            if (
-                not (job.published or (job.shard and job.shard.count > 1))
-                and (plan.results / job.path).exists()
-            ):
-                name = folder / job.rule / re.sub(r"[^\w.-]+", "-", job.label)
-                name.parent.mkdir(parents=True, exist_ok=True)
-                with suppress(FileExistsError):
-                    link(Path(f"{name}.{job.key[:8]}") if name.exists() else name, plan.results / job.path)
-
-    def _headlines(self) -> list[str]:
-        plan, best = self._plan, self._plan.variants[0].best
-        table = plan.results / plan.table.path
-        # A run towards an earlier target leaves any old table as it was.
-        if not plan.freshness.is_current(plan.table):
-            return []
-        scores = read_table(table)
-        rows = [row for row in scores if (row["variant"], row["stage"]) == (MAIN_VARIANT, best)]
-        lines = [
-            f"{best} on {row['test_set']}, {row['source']}→{row['target']}: "
-            f"BLEU {row['bleu']} ± {row['bleu_ci']}, chrF {row['chrf']}"
-            for row in rows[:_MOST_HEADLINES]
-        ]
-        lines += [f"Warning: {warning}" for warning in warnings_about(rows, scores)]
-        places = {"Model": plan.jobs[f"models/{BEST_MODEL}"], "Table": plan.table, "Report": plan.report}
-        return lines + [
-            f"{name + ':':8}{plan.results / job.path}"
-            for name, job in places.items()
-            if plan.freshness.is_current(job)
-        ]
+    @property
+    def text_is_small(self) -> bool:
+        """Then preparing it takes less time than waiting in a queue. A download's size is not known."""
+        planned = self._plan.jobs.values()
+        files = {file for job in planned if isinstance(job, jobs.Text) for file in job.source_files}
+        is_known = all(map(Path.exists, files)) and not any(isinstance(job, jobs.Fetch) for job in planned)
+        return is_known and sum(file.stat().st_size for file in files) < _SMALL_TEXT_BYTES

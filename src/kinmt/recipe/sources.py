@@ -11,7 +11,8 @@ from kinmt.corpus.fetch import file_name, public_url
 from kinmt.corpus.settings import File
 from kinmt.errors import KinmtError
 from kinmt.model.config import ModelConfig, opening
-from kinmt.recipe.jobs import Inside, Job, Source
+from kinmt.recipe import jobs
+from kinmt.recipe.job import Inside, Source
 from kinmt.recipe.schema import DevSet, Recipe, Text, TextSettings
 from kinmt.recipe.validation import choices, look_up
 from kinmt.text.settings import SubwordSettings, TextFormat, TokenizerSettings
@@ -21,6 +22,8 @@ class SourcePlanner:
     def __init__(self, recipe: Recipe) -> None:
         self._recipe = recipe
         self._mirrored: dict[str, str] = {}
+        # A message for each file that is not there.
+        self.missing: list[str] = []
 
     @cached_property
     def base_model(self) -> Source | None:
@@ -34,6 +37,8 @@ class SourcePlanner:
             )
         ((written, name),) = folders.items()
         model = self.source(written, f"stages.{name}.from", "folder")
+        if not model.path.is_dir():
+            raise KinmtError(self.missing[-1])
         if model.path.resolve().is_relative_to(Path(self._recipe.results).expanduser().resolve()):
             raise KinmtError(
                 f"stages.{name}.from: this run could overwrite {written}. Copy it out of the results first."
@@ -84,36 +89,37 @@ class SourcePlanner:
             raise KinmtError(f"{section}.{name}.into: it has no {into}. {choices(into, [first, second])}")
         return [direction for direction in ((first, second), (second, first)) if into in (None, direction[1])]
 
-    def raw(self, section: str, name: str) -> Job:
+    def raw(self, section: str, name: str) -> jobs.Text:
         text: Text = getattr(self._recipe, section)[name]
         key = f"{section}.{name}"
         if isinstance(text, DevSet) and text.sample:
             self.languages(section, name)
-            arguments = {"corpus": self.raw("corpora", text.sample.corpus), "lines": text.sample.lines}
-            return Job("hold_out", f"hold out {key}", arguments | {"section": text.sample.part or section})
+            corpus, part = self.raw("corpora", text.sample.corpus), text.sample.part or section
+            return jobs.HoldOut(f"hold out {key}", corpus=corpus, lines=text.sample.lines, section=part)
         if text.files:
             return self.read(text.files, key, f"{key}.files")
-        if text.file:
+        if text.file and text.columns:
             files = [self._file(file, f"{key}.file") for file in text.file]
-            job = Job("read_pairs", f"read {key}", {"files": files, "languages": text.columns})
+            job: jobs.Text = jobs.ReadPairs(f"read {key}", files=files, languages=text.columns)
         else:
-            job = Job("generate", f"generate {key}", {"settings": text.generate, "sample": key})
+            assert text.generate
+            job = jobs.Generate(f"generate {key}", settings=text.generate, sample=key)
         return self._replaced(job, text.languages, key)
 
-    def read(self, sides: dict[str, tuple[File, ...]], name: str, key: str) -> Job:
+    def read(self, sides: dict[str, tuple[File, ...]], name: str, key: str) -> jobs.Text:
         files = {
             language: [self._file(file, f"{key}.{language}") for file in side]
             for language, side in sides.items()
         }
-        return self._replaced(Job("read", f"read {name}", {"files": files}), list(sides), name)
+        return self._replaced(jobs.Read(f"read {name}", files=files), list(sides), name)
 
-    def _replaced(self, corpus: Job, languages: Sequence[str], name: str) -> Job:
+    def _replaced(self, corpus: jobs.Text, languages: Sequence[str], name: str) -> jobs.Text:
         rules = {
             language: rules for language, rules in self.text_format.replace.items() if language in languages
         }
-        return Job("replace", f"replace in {name}", {"corpus": corpus, "rules": rules}) if rules else corpus
+        return jobs.Replace(f"replace in {name}", corpus=corpus, rules=rules) if rules else corpus
 
-    def references(self, name: str) -> dict[str, dict[str, Job]]:
+    def references(self, name: str) -> dict[str, dict[str, jobs.Text]]:
         """A test set's further references, by language and by their keys in the recipe."""
         key = f"test.{name}.references"
         return {
@@ -125,16 +131,12 @@ class SourcePlanner:
         }
 
     @cached_property
-    def held_out(self) -> list[Job]:
+    def held_out(self) -> list[jobs.Text]:
         sets = [
             self.raw(section, name) for section in ("dev", "test") for name in getattr(self._recipe, section)
         ]
-        sets += [
-            job
-            for name in self._recipe.test
-            for jobs in self.references(name).values()
-            for job in jobs.values()
-        ]
+        for name in self._recipe.test:
+            sets += [job for side in self.references(name).values() for job in side.values()]
         return sorted(sets, key=lambda job: job.key)
 
     def _file(self, file: File, key: str) -> dict[str, Any]:
@@ -143,9 +145,7 @@ class SourcePlanner:
             path = self.source(str(file.path), key)
         elif self._recipe.mirror is None:
             name = file_name(file.url)
-            path = Inside(
-                Job("fetch", f"fetch {name}", {"url": file.url, "sha256": file.sha256}), name, file.url
-            )
+            path = Inside(jobs.Fetch(f"fetch {name}", url=file.url, sha256=file.sha256), name, file.url)
         else:
             name = file.mirror_name or file_name(file.url)
             if self._mirrored.setdefault(name, file.url) != file.url:
@@ -163,7 +163,7 @@ class SourcePlanner:
     def source(self, written: str, key: str, kind: str = "file") -> Source:
         path = Path(self._recipe.data).expanduser() / Path(written).expanduser()
         if not (os.path.isfile if kind == "file" else os.path.isdir)(path):
-            raise KinmtError(
+            self.missing.append(
                 f"{key}: there is no {kind} {path}. Correct the path, or say where relative paths start "
                 "with `--config data=FOLDER`."
             )

@@ -3,8 +3,9 @@
 from typing import Any
 
 from kinmt.errors import KinmtError
+from kinmt.recipe import jobs
 from kinmt.recipe.corpora import CorpusPlanner, with_language
-from kinmt.recipe.jobs import Implied, Job
+from kinmt.recipe.job import Unkeyed
 from kinmt.recipe.schema import Recipe, Stage
 from kinmt.recipe.validation import choices, look_up
 from kinmt.settings import narrow
@@ -14,57 +15,51 @@ from kinmt.transfer.settings import TransferSettings
 _STAGE_SEED_STEP = 1_009
 
 
-def origin_of(job: Job) -> Job:
-    """The job that first trained or opened the model which this one makes or uses."""
-    while job.rule != "adopt_model":
-        start = job.arguments.get("start") or job.arguments.get("model") or job.arguments["models"][0]
-        if not isinstance(start, Job):
-            break
-        job = start
-    return job
-
-
 class StagePlanner:
     def __init__(self, recipe: Recipe, prefix: str = "") -> None:
         """`prefix` starts the names that users see for this variant's stages."""
         self._recipe = recipe
         self._prefix = prefix
-        self._models: dict[str, Job] = {}
+        self._models: dict[str, jobs.Model] = {}
         self._trained_languages: dict[str, set[str]] = {}
         self.corpora = CorpusPlanner(recipe, self.model)
-        self.dictionaries: dict[str, Job] = {}
+        self.dictionaries: dict[str, jobs.BuildDictionary] = {}
 
-    def model(self, name: str) -> Job:
+    def model(self, name: str) -> jobs.Model:
         if name not in self._models:
             stage = self._recipe.stages[name]
             with self.corpora.resolving(f"stages.{name}"):
                 parent = self._parent(name, stage)
                 if stage.train:
                     self._models[name] = self._train(name, stage, parent)
-                elif stage.transfer:
+                elif stage.transfer and parent:
                     self._models[name] = self._transfer(name, stage.transfer, parent)
                 else:
                     self._models[name] = self._combine(name, stage, parent)
         return self._models[name]
 
-    def _parent(self, name: str, stage: Stage) -> Job | None:
+    def _parent(self, name: str, stage: Stage) -> jobs.Model | None:
         self._trained_languages[name] = set()
-        if stage.base_model:
+        if stage.base_model and (base := self.corpora.sources.base_model):
             self._trained_languages[name] |= self.corpora.base_languages
-            arguments = {"model": self.corpora.sources.base_model, "subwords": self.corpora.subwords}
-            return Job("adopt_model", f"open the model for {self._prefix}{name}", arguments)
+            return jobs.AdoptModel(
+                f"open the model for {self._prefix}{name}",
+                model=base,
+                subwords=self.corpora.subwords,
+                test_sets={test: self.corpora.sources.raw("test", test) for test in self._recipe.test},
+            )
         if stage.parent is None:
             return None
         if look_up(self._recipe.stages, stage.parent, "stage", f"stages.{name}.from").ensemble:
             raise KinmtError(f"stages.{name}.from: {stage.parent} is an ensemble. Name one of its stages.")
         return self._inherit(name, stage.parent)
 
-    def _inherit(self, name: str, parent: str) -> Job:
+    def _inherit(self, name: str, parent: str) -> jobs.Model:
         model = self.model(parent)
         self._trained_languages[name] |= self._trained_languages[parent]
         return model
 
-    def _combine(self, name: str, stage: Stage, parent: Job | None) -> Job:
+    def _combine(self, name: str, stage: Stage, parent: jobs.Model | None) -> jobs.Model:
         kind = "ensemble" if stage.ensemble else "average"
         key, label = f"stages.{name}.{kind}", f"{kind} {self._prefix}{name}"
         if stage.members:
@@ -73,9 +68,9 @@ class StagePlanner:
             models = [self._inherit(name, member) for member in stage.members]
             if len({model.key for model in models}) < len(models):
                 raise KinmtError(f"{key}: two of these stages are the same model. Give each its own `seed`.")
-            return Job("ensemble" if stage.ensemble else "average_models", label, {"models": models})
+            return (jobs.Ensemble if stage.ensemble else jobs.AverageModels)(label, models=models)
         trained = self._recipe.stages.get(str(stage.parent))
-        if not (trained and trained.train):
+        if not (parent and trained and trained.train):
             raise KinmtError(
                 f"{key}: {stage.parent} does not train, so it has no checkpoints. Name a stage that does."
             )
@@ -84,9 +79,9 @@ class StagePlanner:
             raise KinmtError(
                 f"{key}: {stage.parent} keeps {trained.validate.keep} checkpoints. Raise its `validate.keep`."
             )
-        return Job("average_checkpoints", label, {"model": parent, "best": best})
+        return jobs.AverageCheckpoints(label, model=parent, best=best)
 
-    def _train(self, name: str, stage: Stage, parent: Job | None) -> Job:
+    def _train(self, name: str, stage: Stage, parent: jobs.Model | None) -> jobs.Model:
         routes = [
             route
             for index, task in enumerate(stage.train)
@@ -101,21 +96,21 @@ class StagePlanner:
                 f"stages.{name}.{key}: no dev set has a direction that this stage trains. "
                 "Add one, name one in `validate.dev`, or stop by `updates`."
             )
-        arguments = {
-            "settings": narrow(stage, TrainingSettings),
-            "corpora": {task.corpus: self.corpora.encoded(task.corpus) for task in stage.train},
-            "dev": dev,
-            "subwords": self.corpora.subwords,
-            "languages": sorted(self.corpora.subword_languages | self._trained_languages[name]),
-            "start": parent or stage.model or self._recipe.model,
-            "seed": (self._recipe.seed + _STAGE_SEED_STEP * stage.seed) % 2**31,
-            "budget": self._recipe.budget,
-        }
-        return Job("train", f"train {self._prefix}{name}", arguments)
+        return jobs.Train(
+            f"train {self._prefix}{name}",
+            settings=narrow(stage, TrainingSettings),
+            corpora={task.corpus: self.corpora.encoded(task.corpus) for task in stage.train},
+            dev=dev,
+            subwords=self.corpora.subwords,
+            languages=sorted(self.corpora.subword_languages | self._trained_languages[name]),
+            start=parent or stage.model or self._recipe.model,
+            seed=(self._recipe.seed + _STAGE_SEED_STEP * stage.seed) % 2**31,
+            budget=self._recipe.budget,
+        )
 
     def _routes(self, task: TaskSettings, key: str) -> list[Route]:
         sides = self.corpora.languages(task.corpus, f"{key}.corpus")
-        if task.needs_pairs and len(sides) != 2:
+        if task.kind.needs_pairs and len(sides) != 2:
             raise KinmtError(
                 f"{key}: {task.objective} needs a parallel corpus, but {task.corpus} has only {sides[0]}. "
                 "Use mass, ae or bt."
@@ -149,7 +144,7 @@ class StagePlanner:
             )
         text = {
             "encoded": self.corpora.encoded(trip.corpus),
-            "text": Implied(self.corpora.cleaned(trip.corpus)),
+            "text": Unkeyed(self.corpora.cleaned(trip.corpus)),
         }
         return [{"name": trip.corpus, "direction": (side, trip.via), **text} for side in sides]
 
@@ -171,7 +166,7 @@ class StagePlanner:
             raise KinmtError(f"{key}.into: no dev set here has {into}. Name one in `validate.dev`.")
         return chosen
 
-    def _transfer(self, name: str, transfer: TransferSettings, parent: Job | None) -> Job:
+    def _transfer(self, name: str, transfer: TransferSettings, parent: jobs.Model) -> jobs.Model:
         key = f"stages.{name}.transfer"
         trained = self._trained_languages[name]
         if transfer.kin not in trained:
@@ -180,52 +175,44 @@ class StagePlanner:
         sides = self.corpora.sides(transfer.corpora, key)
         subwords = self.corpora.subwords
 
-        def text_in(language: str, setting: str) -> list[Job]:
+        def text_in(language: str, setting: str) -> list[jobs.Encode]:
             return list(map(self.corpora.encoded, with_language(sides, language, f"{key}.{setting}")))
 
-        def vectors(language: str, setting: str) -> Job:
-            arguments = {
-                "corpora": text_in(language, setting),
-                "language": language,
-                "subwords": subwords,
-                "settings": transfer.vectors,
-            }
-            return Job("word_vectors", f"learn {language} vectors", arguments)
-
-        pair = f"{transfer.into} to {transfer.kin}"
-        listed = self.corpora.word_list(transfer.word_list, (transfer.into, transfer.kin), key)
-        spaces = {"new": vectors(transfer.into, "into"), "kin": vectors(transfer.kin, "from")} | listed
-        mapped = Job(
-            "map_vectors", f"map {pair}", spaces | {"settings": transfer.mapping, "seed": self._recipe.seed}
+        new, kin = (
+            jobs.WordVectors(
+                f"learn {language} vectors",
+                corpora=text_in(language, setting),
+                language=language,
+                subwords=subwords,
+                settings=transfer.vectors,
+            )
+            for language, setting in ((transfer.into, "into"), (transfer.kin, "from"))
         )
-
+        pair, languages = f"{transfer.into} to {transfer.kin}", (transfer.into, transfer.kin)
+        word_list = self.corpora.word_list(transfer.word_list, languages, key)
+        listed: dict[str, Any] = {"word_list": word_list, "languages": languages} if word_list else {}
         others = transfer.skip_frequent_in
         if others is None:
-            partners = {
-                language
-                for languages in sides.values()
-                if transfer.kin in languages
-                for language in languages
-            }
-            others = tuple(partners - {transfer.kin, transfer.into})
-        texts = {language: text_in(language, "skip_frequent_in") for language in others}
-        skipped = Job(
-            "frequent_units",
-            "find frequent units",
-            {"corpora": texts, "subwords": subwords, "max_frequency": transfer.max_frequency},
-        )
-        self.dictionaries[name] = Job(
-            "build_dictionary",
+            partners = {side for corpus in sides.values() if transfer.kin in corpus for side in corpus}
+            others = tuple(partners - set(languages))
+        self.dictionaries[name] = jobs.BuildDictionary(
             f"match {pair}",
-            {"vectors": mapped, "skipped": skipped, "method": transfer.dictionary} | listed,
+            vectors=jobs.MapVectors(
+                f"map {pair}", new=new, kin=kin, settings=transfer.mapping, seed=self._recipe.seed, **listed
+            ),
+            method=transfer.dictionary,
+            others={language: text_in(language, "skip_frequent_in") for language in others},
+            subwords=subwords,
+            max_frequency=transfer.max_frequency,
+            **listed,
         )
         trained.add(transfer.into)
-        arguments = {
-            "model": parent,
-            "dictionary": self.dictionaries[name],
-            "kin": transfer.kin,
-            "into": transfer.into,
-            "corpora": text_in(transfer.into, "into"),
-            "protect_shared": transfer.protect_shared,
-        }
-        return Job("copy_embeddings", f"transfer {self._prefix}{name}", arguments)
+        return jobs.CopyEmbeddings(
+            f"transfer {self._prefix}{name}",
+            model=parent,
+            dictionary=self.dictionaries[name],
+            kin=transfer.kin,
+            into=transfer.into,
+            corpora=new.corpora,
+            protect_shared=transfer.protect_shared,
+        )

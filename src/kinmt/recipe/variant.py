@@ -7,12 +7,11 @@ from typing import Any
 from kinmt.corpus.fetch import public_url
 from kinmt.errors import KinmtError
 from kinmt.evaluation.verdict import COPY_STAGE
-from kinmt.recipe.jobs import Job
+from kinmt.recipe import jobs
+from kinmt.recipe.job import Job, Source
 from kinmt.recipe.schema import BEST_MODEL, MAIN_VARIANT, Corpus, Recipe
 from kinmt.recipe.stages import StagePlanner
 from kinmt.recipe.validation import choices, look_up
-
-Row = dict[str, Any]
 
 
 class VariantPlanner:
@@ -25,12 +24,12 @@ class VariantPlanner:
             StagePlanner(replace(recipe, seed=seed, seeds=None), self.prefix) for seed in self._seeds
         ]
         self.stages = self._runs[0]
-        self._sources = self.stages.corpora.sources
-        self.test_sets = {test: self._sources.raw("test", test) for test in recipe.test}
+        self.sources = self.stages.corpora.sources
+        self.test_sets = {test: self.sources.raw("test", test) for test in recipe.test}
         self.best = recipe.best or list(recipe.stages)[-1]
 
         # By stage and test set, with a job for each seed.
-        self.translations: dict[tuple[str, str], list[Job]] = {}
+        self.translations: dict[tuple[str, str], list[jobs.Translate]] = {}
         self._scores: dict[tuple[str, str], list[Job]] = {}
         for stage in recipe.stages:
             self._score_stage(stage)
@@ -45,12 +44,14 @@ class VariantPlanner:
         named = recipe.stages[stage].test
         for test in dict.fromkeys(recipe.test if named is None else named):
             test_set = look_up(self.test_sets, test, "test set", f"stages.{stage}.test")
-            arguments = {"test_set": test_set, "settings": recipe.decoding, "into": recipe.test[test].into}
             self.translations[stage, test] = [
-                Job(
-                    "translate",
+                jobs.Translate(
                     f"translate {test} with {self.prefix}{stage}",
-                    arguments | {"model": model, "seed": seed},
+                    test_set=test_set,
+                    model=model,
+                    settings=recipe.decoding,
+                    seed=seed,
+                    into=recipe.test[test].into,
                 )
                 for model, seed in zip(models, self._seeds, strict=True)
             ]
@@ -62,41 +63,35 @@ class VariantPlanner:
             key = f"scoring.joined.{name}"
             for test in joined.test:
                 look_up(self.test_sets, test, "test set", f"{key}.test")
-                if joined.source not in dict(self._sources.directions("test", test)):
+                if joined.source not in dict(self.sources.directions("test", test)):
                     raise KinmtError(f"{key}.from: {test} is not translated from {joined.source}.")
             if all((stage, test) in self._scores for test in joined.test):
                 self._scores[stage, name] = [
-                    Job(
-                        "score_joined",
-                        f"score {self.prefix}{stage} on {name}",
-                        {"scores": list(parts), "source": joined.source},
+                    jobs.ScoreJoined(
+                        f"score {self.prefix}{stage} on {name}", scores=[*parts], source=joined.source
                     )
                     for parts in zip(*(self._scores[stage, test] for test in joined.test), strict=True)
                 ]
 
     def _targets(self, test: str) -> list[str]:
-        return [target for _, target in self._sources.directions("test", test)]
+        return [target for _, target in self.sources.directions("test", test)]
 
-    def _score(self, system: str, test: str, outputs: dict[str, Job | None]) -> Job:
-        scoring, references, targets = (
-            self.recipe.scoring,
-            self._sources.references(test),
-            self._targets(test),
-        )
+    def _score(self, system: str, test: str, outputs: dict[str, Any]) -> Job:
+        scoring, references, targets = self.recipe.scoring, self.sources.references(test), self._targets(test)
         for language in {*references, *outputs} - {*targets}:
             raise KinmtError(
                 f"test.{test}: it is not translated into {language}. {choices(language, targets)}"
             )
-        arguments = {
-            "test_set": self.test_sets[test],
-            "outputs": outputs,
-            "references": references,
-            "bleu_tokenizers": scoring.bleu_tokenizers,
-            "beer": scoring.beer and self._sources.source(scoring.beer, "scoring.beer"),
-        }
-        return Job("score", f"score {self.prefix}{system} on {test}", arguments)
+        return jobs.Score(
+            f"score {self.prefix}{system} on {test}",
+            test_set=self.test_sets[test],
+            outputs=outputs,
+            references=references,
+            bleu_tokenizers=scoring.bleu_tokenizers,
+            beer=self.sources.source(scoring.beer, "scoring.beer") if scoring.beer else None,
+        )
 
-    def _row(self, stage: str, test: str, scores: list[Job], seeds: list[int]) -> Row:
+    def _row(self, stage: str, test: str, scores: list[Job], seeds: list[int]) -> jobs.Record:
         joined = self.recipe.scoring.joined.get(test)
         sets = [self.recipe.test[name] for name in (joined.test if joined else [test])]
         generated = any(
@@ -111,7 +106,7 @@ class VariantPlanner:
         }
         return names | {"scores": scores, "seeds": seeds, "published": published}
 
-    def baseline_rows(self) -> Iterator[Row]:
+    def baseline_rows(self) -> Iterator[jobs.Record]:
         """The untranslated source, and other systems' output."""
         for test, settings in self.recipe.test.items():
             yield self._row(
@@ -119,13 +114,10 @@ class VariantPlanner:
             )
             for system, sides in settings.systems.items():
                 key = f"test.{test}.systems.{system}"
-                outputs: dict[str, Job | None] = {
-                    language: self._sources.read({language: files}, key, key)
-                    for language, files in sides.items()
-                }
+                outputs = {side: self.sources.read({side: files}, key, key) for side, files in sides.items()}
                 yield self._row(system, test, [self._score(system, test, outputs)], [])
 
-    def stage_rows(self, only: str | None = None) -> Iterator[Row]:
+    def stage_rows(self, only: str | None = None) -> Iterator[jobs.Record]:
         for (stage, test), scores in self._scores.items():
             if only not in (None, stage) or (only is None and self._is_as_in_main(stage, test)):
                 continue
@@ -134,6 +126,12 @@ class VariantPlanner:
                 own = self.recipe.stages[stage]
                 row["parent"] = self._scores.get((own.parent or next(iter(own.members), ""), test), [])
                 row["main"] = self._in_main(stage, test)
+                if row["main"]:
+                    ours, theirs = (_trainings(side) for side in (scores, row["main"]))
+                    row["trained"] = [
+                        [a[path] for path in sorted(a.keys() - b)]
+                        for a, b in ((ours, theirs), (theirs, ours))
+                    ]
             yield row
 
     def _is_as_in_main(self, stage: str, test: str) -> bool:
@@ -158,42 +156,40 @@ class VariantPlanner:
             for run, seed in enumerate(self._seeds):
                 system = self.prefix + stage + (f"@{seed}" if run else "")
                 yield self._publish_model(stage, run, system)
-                if outputs := {
-                    test: jobs[run] for (name, test), jobs in self.translations.items() if name == stage
-                }:
-                    yield Job(
-                        "publish_translations",
-                        f"publish {system}",
-                        {"translations": outputs},
-                        f"translations/{system}",
-                    )
+                outputs = {
+                    test: made[run] for (name, test), made in self.translations.items() if name == stage
+                }
+                if outputs:
+                    path = f"translations/{system}"
+                    yield jobs.PublishTranslations(f"publish {path}", translations=outputs, published=path)
             if dictionary := self.stages.dictionaries.get(stage):
-                system = self.prefix + stage
-                yield Job(
-                    "publish_dictionary",
-                    f"publish {system}",
-                    {"dictionary": dictionary},
-                    f"dictionaries/{system}.tsv",
-                )
+                path = f"dictionaries/{self.prefix}{stage}.tsv"
+                yield jobs.PublishDictionary(f"publish {path}", dictionary=dictionary, published=path)
         if not self._main:
             look_up(self.recipe.stages, self.best, "stage", "best")
             yield self._publish_model(self.best, 0, BEST_MODEL)
         for name, rewriter in self._rewriters.items():
-            yield Job(
-                "publish_folder",
-                f"publish {self.prefix}{name}",
-                {"folder": rewriter},
-                f"rewriters/{self.prefix}{name}",
-            )
+            path = f"rewriters/{self.prefix}{name}"
+            yield jobs.PublishRewriter(f"publish {path}", folder=rewriter, published=path)
 
     def _publish_model(self, stage: str, run: int, system: str) -> Job:
-        model, corpora = self._runs[run].model(stage), self.recipe.corpora
-        needed, base = model.ancestry(), self._sources.base_model
-        learned_from = model.ancestry(skipping=self._runs[run].corpora.subwords)
-        arguments = {
-            "model": model,
-            "name": self.prefix + stage,
-            "data": [
+        model, corpora, planner = self._runs[run].model(stage), self.recipe.corpora, self._runs[run].corpora
+        needed, learned_from = model.ancestry(), model.ancestry(skipping=planner.subwords)
+        used = {name: job for name, job in sorted(planner.cleaned_so_far.items()) if job.path in needed}
+        base = next((job.model for job in learned_from.values() if isinstance(job, jobs.AdoptModel)), None)
+        # A derived corpus's real side is in the corpus that it is made from.
+        real = [
+            name for name, job in used.items() if job.path in learned_from and not corpora[name].derivation
+        ]
+        hashes: list[jobs.HashLines | Source] = [
+            jobs.HashLines(f"hash {name}", corpus=used[name]) for name in real
+        ]
+        return jobs.PublishModel(
+            f"publish models/{system}",
+            published=f"models/{system}",
+            model=model,
+            name=self.prefix + stage,
+            data=[
                 {
                     "corpus": name,
                     "cleaned": job,
@@ -201,24 +197,23 @@ class VariantPlanner:
                     + "; for the subwords only" * (job.path not in learned_from),
                     "license": corpora[name].license,
                 }
-                for name, job in sorted(self._runs[run].corpora.cleaned_so_far.items())
-                if job.path in needed
+                for name, job in used.items()
             ],
-            "scores": [row | {"scores": [row["scores"][run]]} for row in self.stage_rows(only=stage)],
-            "baselines": [row for row in self.baseline_rows() if row["stage"] == COPY_STAGE],
-            "base": base and base.path.resolve().name,
-        }
-        return Job("publish_model", f"publish {system}", arguments, f"models/{system}")
+            hashes=[*hashes, base] if base else hashes,
+            scores=[row | {"scores": [row["scores"][run]]} for row in self.stage_rows(only=stage)],
+            baselines=[row for row in self.baseline_rows() if row["stage"] == COPY_STAGE],
+            base=base.path.resolve().name if base else None,
+        )
+
+
+def _trainings(scores: list[Job]) -> dict[str, Job]:
+    return {
+        path: job for score in scores for path, job in score.ancestry().items() if isinstance(job, jobs.Train)
+    }
 
 
 def _origin(corpus: Corpus) -> str:
     """Without paths, which are the user's own affair."""
-    if corpus.translate:
-        return f"{corpus.translate.corpus}, translated by the stage {corpus.translate.stage}"
-    if corpus.rewrite:
-        return f"{corpus.rewrite.corpus}, with {corpus.rewrite.source} rewritten"
     files = [file for side in (corpus.files or {"": corpus.file or ()}).values() for file in side]
-    return (
-        ", ".join(sorted({public_url(file.url) if file.url else "local files" for file in files}))
-        or "generated"
-    )
+    places = ", ".join(sorted({public_url(file.url) if file.url else "local files" for file in files}))
+    return str(corpus.derivation or places or "generated")

@@ -1,1 +1,1 @@
-"""Running a plan's jobs: processes, locks, time limits, and what the terminal shows."""
+"""Running one job: its cache, stamp, locks, time limit and processes. It knows nothing of recipes."""

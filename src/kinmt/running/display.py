@@ -13,14 +13,14 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
-from kinmt.running.notes import Notes
+from kinmt.running.job_files import JobFiles
 
 _MOST_BARS = 12
 
 
-def _bars(jobs: list[tuple[str, Notes]]) -> Table:
+def _bars(jobs: list[tuple[str, JobFiles]]) -> Table:
     table = Table.grid(padding=(0, 2))
-    running = [(label, status) for label, notes in jobs if (status := notes.status())]
+    running = [(label, status) for label, files in jobs if (status := files.status())]
     for label, (share, seconds_left, note) in running[:_MOST_BARS]:
         left = "" if seconds_left is None else f"{share:.0%}, {timedelta(seconds=round(seconds_left))} left"
         bar = ProgressBar(1, share, width=30, pulse=seconds_left is None)
@@ -29,7 +29,7 @@ def _bars(jobs: list[tuple[str, Notes]]) -> Table:
 
 
 @contextmanager
-def showing(jobs: list[tuple[str, Notes]]) -> Iterator[None]:
+def showing(jobs: list[tuple[str, JobFiles]]) -> Iterator[None]:
     """Jobs write to the standard error that they inherit, so it becomes a pipe that is printed from here."""
     sys.stderr.flush()
     with os.fdopen(os.dup(2), "w", encoding=sys.stderr.encoding, errors="replace") as terminal:

@@ -1,12 +1,14 @@
 """Locks that the system releases when their holder dies, however it dies."""
 
 import fcntl
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
 _SNAKEMAKE = Path(".snakemake")
+_OUR_OUTPUT = re.compile(r"\bwork/([a-z_]+/[0-9a-f]{16}|published/.+\.done)$", re.MULTILINE)
 
 
 def _open(path: Path) -> IO[str]:
@@ -41,12 +43,12 @@ def announce(path: Path) -> IO[str]:
     return file
 
 
-def join_working_directory(is_ours: Callable[[str], bool], clear_locks: bool) -> IO[str]:
+def join_working_directory(clear_locks: bool) -> IO[str]:
     """Every run here announces itself. If none has, Snakemake's locks on our outputs are a killed run's."""
     if clear_locks and (alone := claim(_SNAKEMAKE / "kinmt-runs")):
         with alone:
             for lock in (_SNAKEMAKE / "locks").glob("*.output.lock"):
-                if all(map(is_ours, lock.read_text(errors="replace").splitlines())):
+                if _OUR_OUTPUT.search(lock.read_text(errors="replace")):
                     lock.unlink()
                     lock.with_name(lock.name.replace("output", "input")).unlink(missing_ok=True)
     return announce(_SNAKEMAKE / "kinmt-runs")

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from kinmt.errors import PAUSE_FILE, KinmtError
+from kinmt.errors import PAUSE_FILE, KinmtError, Paused
 
 log = logging.getLogger(__name__)
 
@@ -17,8 +17,8 @@ _LONGEST_MARGIN_SECONDS, _MARGIN_SHARE = 300, 1 / 3
 
 
 @contextmanager
-def pausing(state: Path, submitted: bool) -> Iterator[list[int]]:
-    """Asks the work to pause on SIGUSR1 or SIGTERM, or near SLURM's limit. Yields the signals that came."""
+def pausing(state: Path, submitted: bool) -> Iterator[None]:
+    """Asks the work to pause on SIGUSR1 or SIGTERM, or near SLURM's limit."""
     pause, received = state / PAUSE_FILE, []
     pause.unlink(missing_ok=True)
 
@@ -33,12 +33,15 @@ def pausing(state: Path, submitted: bool) -> Iterator[list[int]]:
         timer.daemon = True
         timer.start()
     try:
-        yield received
-    finally:
-        if timer:
-            timer.cancel()
-        for number, handler in handlers.items():
-            signal.signal(number, handler)
+        try:
+            yield
+        finally:
+            if timer:
+                timer.cancel()
+            for number, handler in handlers.items():
+                signal.signal(number, handler)
+    except Paused as paused:
+        _go_on_elsewhere(paused.args[0], submitted and signal.SIGTERM not in received)
 
 
 def _seconds_left() -> int | None:
@@ -56,9 +59,9 @@ def parse_duration(text: str) -> int | None:
     return sum(int(part) * unit for part, unit in zip(reversed(parts), (1, 60, 3600, 86_400), strict=False))
 
 
-def go_on_elsewhere(progressed: bool, submitted: bool, received: list[int]) -> None:
+def _go_on_elsewhere(progressed: bool, may_requeue: bool) -> None:
     """After a pause. A requeued job keeps its id, so Snakemake goes on waiting for it."""
-    if signal.SIGTERM in received or not (submitted and "SLURM_JOB_ID" in os.environ):
+    if not (may_requeue and "SLURM_JOB_ID" in os.environ):
         raise KinmtError("a signal stopped it, and it has saved its state. Give the same command to go on.")
     if not progressed:
         raise KinmtError(

@@ -1,75 +1,70 @@
-"""One job, from its description to its exit status."""
+"""One job, from its call to its exit status."""
 
 import errno
+import inspect
 import logging
 import os
 import sys
 import time
-from contextlib import suppress
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import Any
+from pkgutil import resolve_name
 
-from kinmt.errors import KinmtError, Paused
-from kinmt.running.allotment import Allotment
-from kinmt.running.call import call_here, function_of, run
+from pydantic import validate_call
+
+from kinmt.errors import KinmtError
+from kinmt.running.call import Call, run
 from kinmt.running.locks import exclusively
-from kinmt.running.notes import Notes
-from kinmt.running.ranks import call_in_ranks
-from kinmt.running.time_limit import go_on_elsewhere, pausing
-from kinmt.running.voice import speak
+from kinmt.running.logs import set_up_logging
+from kinmt.running.time_limit import pausing
+from kinmt.running.torchrun import call_in_ranks
 
 log = logging.getLogger("kinmt")
 
+# Set where the workflow prints its jobs' errors itself.
+SESSION_VARIABLE = "KINMT_SESSION"
 
-def set_up_libraries(threads: int) -> None:
-    """They read these as they load, which is why a job's module is imported late."""
+
+def bound(function: str, call: Call) -> Callable[..., None]:
+    """With the call's arguments, as the types that the function declares."""
+    return partial(validate_call(resolve_name(function)), **call.plain_arguments())
+
+
+def make(function: str, call_file: Path, out: Path, state: Path | None) -> None:
+    call = Call.load(call_file)
+    work, started = bound(function, call), time.time()
+    try:
+        if not (state and "state" in inspect.signature(resolve_name(function)).parameters):
+            work(out)
+            return
+        with pausing(state, call.resources.submitted):
+            if call.resources.processes * call.resources.nodes > 1:
+                call_in_ranks([function, str(call_file), str(out), str(state)], state, call.resources)
+            else:
+                work(out, state)
+    finally:
+        call.files.add_span(started, time.time())
+
+
+def work(function: str, call_file: Path) -> int:
+    call = Call.load(call_file)
+    files = call.files
+    # Libraries read these as they load, which is why the function is imported late.
     for library in ("OMP", "MKL", "OPENBLAS", "RAYON"):
-        os.environ[f"{library}_NUM_THREADS"] = str(threads)
+        os.environ[f"{library}_NUM_THREADS"] = str(call.resources.threads)
     # Batches come in many shapes, and a kernel kept for each would more than double a job's memory.
     os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "128")
     os.environ.setdefault("LRU_CACHE_CAPACITY", "1")
-
-
-def work(description_file: str, allotted: str, log_file: str) -> int:
-    notes, allotment = Notes(Path(description_file)), Allotment.parse(allotted)
-    set_up_libraries(allotment.threads)
-
-    def call(rule: str, out: Path, arguments: dict[str, Any], state: Path | None) -> None:
-        function_of(rule)
-        if "torch" in sys.modules:
-            sys.modules["torch"].set_num_threads(allotment.threads)
-        started = time.time()
-        if rule != "train" or state is None:
-            call_here(rule, out, arguments, state)
-            notes.add_span(started, time.time())
-            return
-        try:
-            with pausing(state, bool(allotment.submitted)) as received:
-                try:
-                    if allotment.processes * allotment.nodes > 1:
-                        call_in_ranks(rule, out, arguments, state, allotment, notes, log_file)
-                    else:
-                        call_here(rule, out, arguments, state)
-                finally:
-                    with suppress(OSError):
-                        notes.add_span(started, time.time())
-        except Paused as pause:
-            go_on_elsewhere(pause.args[0], bool(allotment.submitted), received)
-            raise
-
     try:
         # A job can outlive a killed workflow, and must not share its files with the next one's.
-        with exclusively(notes.file("lock")):
-            notes.clear()
-            speak(notes, log_file)
-            run(notes, call)
+        with exclusively(files.file("lock")):
+            files.clear()
+            files.file("status").touch()
+            set_up_logging(call)
+            run(call, partial(make, function, call_file))
     except (KinmtError, OSError, MemoryError) as error:
-        message = _explain(error)
-        log.error("error: %s", message)
-        try:
-            notes.fail(message)
-        except OSError:
-            print(f"kinmt: {message}", file=sys.stderr)
+        _report(call, _explain(error))
         return 1
     except KeyboardInterrupt:
         return 130
@@ -77,8 +72,7 @@ def work(description_file: str, allotted: str, log_file: str) -> int:
         log.critical("this is a fault in kinmt", exc_info=True)
         return 1
     finally:
-        notes.file("status").unlink(missing_ok=True)
-        logging.shutdown()
+        files.file("status").unlink(missing_ok=True)
     return 0
 
 
@@ -88,3 +82,14 @@ def _explain(error: Exception) -> str:
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
         return f"{error.strerror}. Make room (`kinmt clean` helps), and give the same command to go on."
     return str(error)
+
+
+def _report(call: Call, cause: str) -> None:
+    log.error("error: %s", cause)
+    try:
+        call.files.file("error").write_text(f"{call.label}: {cause}", encoding="utf-8", errors="replace")
+        if SESSION_VARIABLE in os.environ:
+            return
+    except OSError:
+        pass
+    print(f"kinmt: {call.label}: {cause}", file=sys.stderr, flush=True)

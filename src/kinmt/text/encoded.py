@@ -5,7 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from kinmt.corpus.rows import Rows, in_blocks
+from kinmt.corpus.parallel import in_shards
+from kinmt.corpus.rows import Rows, Shard, in_blocks
 from kinmt.files import concatenate, visible_files
 from kinmt.text.pipeline import TextPipeline
 from kinmt.text.sentences import Sentences
@@ -17,13 +18,16 @@ _COUNT = "<i8"
 
 def encode(out: Path, tokenized: Path, subwords: Path) -> None:
     pipeline, rows = TextPipeline(subwords), Rows(tokenized)
-    for language in rows.languages:
-        for as_source in {False, language in pipeline.format.inline_casing}:
-            blocks = (
-                pipeline.encode_corpus(lines, language, as_source)
-                for lines in in_blocks(rows.side(language), 1000)
-            )
-            write_side(out, language, blocks, len(pipeline.vocabulary), as_source)
+
+    def encode_shard(folder: Path, shard: Shard) -> None:
+        for language in rows.languages:
+            for as_source in {False, language in pipeline.format.inline_casing}:
+                lines = in_blocks(rows.side(language, shard), 1000)
+                blocks = (pipeline.encode_corpus(block, language, as_source) for block in lines)
+                write_side(folder, language, blocks, len(pipeline.vocabulary), as_source)
+
+    with in_shards(out, encode_shard) as shards:
+        _join_encoded(out, shards)
 
 
 def write_side(
@@ -46,7 +50,7 @@ def _files(corpus: Path, language: str, as_source: bool) -> tuple[Path, Path]:
     return corpus / f"{stem}tokens", corpus / f"{stem}lengths"
 
 
-def join_encoded(out: Path, shards: list[Path]) -> None:
+def _join_encoded(out: Path, shards: list[Path]) -> None:
     for file in visible_files(shards[0]):
         if file.suffix == ".counts":
             (out / file.name).write_bytes(unit_counts(shards, file.stem).data)

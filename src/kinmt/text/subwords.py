@@ -1,7 +1,6 @@
 """The subwords folder: all that turns raw text into ids and back. Each model folder holds a copy."""
 
 import logging
-import math
 import shutil
 from collections import Counter
 from collections.abc import Collection, Mapping
@@ -26,7 +25,7 @@ from kinmt.text.conventions import (
 from kinmt.text.markers import MARKERS
 from kinmt.text.pipeline import load_segmenter
 from kinmt.text.reversible import JOINER
-from kinmt.text.settings import TEXT_FILE, TextFormat, TokenizerSettings
+from kinmt.text.settings import TEXT_FILE, TextFormat, TokenizerSettings, default_size
 from kinmt.text.truecasing import Casing, truecase_counts
 from kinmt.text.unigram import SCORES_FILE, Unigram, learn_pieces
 from kinmt.text.vocabulary import MARKER_UNITS, RESERVED, VOCABULARY_FILE
@@ -39,7 +38,7 @@ _MOST_SAMPLED_LINES = 500_000
 
 def learn_subwords(
     out: Path,
-    shards: list[Path],
+    corpora: list[Path],
     tokenizer: TokenizerSettings,
     seed: int,
     size: int | None = None,
@@ -50,7 +49,7 @@ def learn_subwords(
     replace: dict[str, dict[str, str]] | None = None,
     truecase: bool = False,
 ) -> None:
-    parts, conventions, markers = list(map(Rows, shards)), {}, []
+    parts, conventions, markers = list(map(Rows, corpora)), {}, []
     if tokenizer.is_reversible:
         conventions, markers = learn_conventions(parts, lines_by_language(parts)), MARKER_UNITS
         save_conventions(out, conventions)
@@ -72,7 +71,7 @@ def learn_subwords(
 
 def extend_subwords(
     out: Path,
-    shards: list[Path],
+    corpora: list[Path],
     model: Path,
     new_languages: list[str],
     replace: dict[str, dict[str, str]],
@@ -81,7 +80,7 @@ def extend_subwords(
 ) -> None:
     """A model's units under their old ids, then new characters, then units learned on its new languages."""
     text, old = TextFormat.load(model), load_segmenter(model)
-    parts, conventions = [Rows(shard) for shard in shards], {}
+    parts, conventions = list(map(Rows, corpora)), {}
     if text.tokenizer.is_reversible:
         conventions = load_conventions(model)
         for language, learned in learn_conventions(parts, lines_by_language(parts)).items():
@@ -161,10 +160,6 @@ def _length_in_words(words: Counter[str]) -> int:
 def _characters(text: str) -> set[str]:
     """Ten times as fast as `set(text)`."""
     return set(map(chr, np.flatnonzero(np.bincount(np.frombuffer(text.encode("utf-32-le"), "<i4")))))
-
-
-def default_size(sampled_words: int) -> int:
-    return min(32_000, max(200, int(round(4 * math.sqrt(sampled_words), -2))))
 
 
 def subword_files(folder: Path) -> list[str]:

@@ -5,7 +5,8 @@ from operator import call
 from pathlib import Path
 
 from kinmt.corpus.clean import decode_entities, normalize
-from kinmt.corpus.rows import Row, Rows, Shard, write_rows
+from kinmt.corpus.parallel import in_shards
+from kinmt.corpus.rows import Row, Rows, Shard, join_rows, write_rows
 from kinmt.text import reversible
 from kinmt.text.protected import mark_row
 from kinmt.text.sentence_ends import after_list_mark
@@ -54,11 +55,16 @@ class Tokenizer:
         return self._joiner.detokenize(text.split(), unescape=False) if self._joiner else text
 
 
-def tokenize(out: Path, corpus: Path, settings: TokenizerSettings, shard: Shard) -> None:
+def tokenize(out: Path, corpus: Path, settings: TokenizerSettings) -> None:
     rows = Rows(corpus)
     tokenizers = [Tokenizer(settings, language).tokenize for language in rows.languages]
-    text = map(_as_a_model_reads_it, rows.shard(shard)) if settings.is_reversible else rows.shard(shard)
-    write_rows(out, rows.languages, (list(map(call, tokenizers, row)) for row in text))
+
+    def tokenize_shard(folder: Path, shard: Shard) -> None:
+        text = map(_as_a_model_reads_it, rows.shard(shard)) if settings.is_reversible else rows.shard(shard)
+        write_rows(folder, rows.languages, (list(map(call, tokenizers, row)) for row in text))
+
+    with in_shards(out, tokenize_shard) as shards:
+        join_rows(out, shards)
 
 
 def _as_a_model_reads_it(row: Row) -> Row:

@@ -7,6 +7,7 @@ from pathlib import Path
 from safetensors.torch import load_file
 from torch import Tensor
 
+from kinmt.corpus.seen import require_unseen
 from kinmt.errors import KinmtError
 from kinmt.model.folder import load_members, load_model, save_model
 from kinmt.text.vocabulary import Vocabulary
@@ -45,8 +46,10 @@ def _mean(checkpoints: Iterable[dict[str, Tensor]]) -> dict[str, Tensor]:
     return {name: total / count for name, total in sums.items()}
 
 
-def adopt_model(out: Path, model: Path, subwords: Path) -> None:
+def adopt_model(out: Path, model: Path, subwords: Path, test_sets: dict[str, Path]) -> None:
     """A user's model, with the units that its vocabulary has gained."""
+    if test_sets:
+        require_unseen(model, test_sets)
     transformer = load_model(model)
     transformer.grow_vocabulary(Vocabulary.load(subwords).halves())
     save_model(out, transformer, subwords)

@@ -5,7 +5,6 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -17,20 +16,13 @@ from kinmt.model.settings import ModelSettings, Shape
 from kinmt.text.encoded import write_side
 from kinmt.text.sentences import Sentences
 from kinmt.text.vocabulary import END, RESERVED, Vocabulary
-from kinmt.training.settings import TaskSettings, TrainingSettings
+from kinmt.training.settings import Pace, TaskSettings, TrainingSettings
 from kinmt.training.stage import build_trainer
 from kinmt.training.trainer import Trainer
 
 _SECONDS = 2.0
 # Larger batches only take longer to measure.
 _MOST_CPU_TOKENS = 1_500
-
-
-class Pace(NamedTuple):
-    """Target units a second."""
-
-    training: float
-    translating: float
 
 
 def random_text(units: int, lines: int, seed: int) -> Sentences:

@@ -27,7 +27,7 @@ def peak_rates(settings: TrainingSettings, width: int, continued: bool) -> tuple
     default, factor = _DEFAULT_RATES[optimizer.type][continued], 1
     if optimizer.type == "muon":
         default *= 1 if continued else min(1, _FULL_RATE_WIDTH / width)
-        generating = continued and any(task.generates for task in settings.train)
+        generating = continued and any(task.kind.generates for task in settings.train)
         factor = _GENERATING_EMBEDDING_FACTOR if generating else _EMBEDDING_FACTOR
     rate = optimizer.rate or default
     return rate, optimizer.embedding_rate or max(rate, min(factor * rate, _HIGHEST_EMBEDDING_RATE))

@@ -1,9 +1,15 @@
 """What a stage trains on, how, and for how long."""
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from kinmt.settings import Settings, setting
+from kinmt.training.objectives import OBJECTIVES, Objective
+
+if TYPE_CHECKING:
+    ObjectiveName = str
+else:
+    ObjectiveName = Literal[tuple(OBJECTIVES)]
 
 Direction = tuple[str, str]
 METRIC_NAMES = {"chrf": "chrF", "bleu": "BLEU", "perplexity": "perplexity"}
@@ -48,7 +54,7 @@ class Route:
 class TaskSettings(Settings):
     """Objective"""
 
-    objective: Literal["mt", "mass", "ae", "bt", "xbt"] = setting(
+    objective: ObjectiveName = setting(
         "[The method](method.md#objectives) describes each. `mt` and `xbt` need parallel text"
     )
     corpus: str = setting("What it reads")
@@ -60,25 +66,21 @@ class TaskSettings(Settings):
     temperature: float | None = setting("For `bt` and `xbt`, sample the translation", None, gt=0)
 
     def __post_init__(self) -> None:
-        if self.generates and self.via is None:
+        if self.kind.generates and self.via is None:
             raise ValueError(f"{self.objective} needs `via`, the language to translate through")
-        if not self.generates and (self.via or self.temperature):
-            raise ValueError("only bt and xbt take `via` and `temperature`")
+        if not self.kind.generates and (self.via or self.temperature):
+            raise ValueError(f"{self.objective} translates nothing first, so remove `via` and `temperature`")
         if isinstance(self.weight, int | float) and self.weight < 0:
             raise ValueError("`weight` cannot be negative")
 
     @property
-    def generates(self) -> bool:
-        return self.objective in ("bt", "xbt")
-
-    @property
-    def needs_pairs(self) -> bool:
-        return self.objective in ("mt", "xbt")
+    def kind(self) -> Objective:
+        return OBJECTIVES[self.objective]
 
     def routes(self, corpus_languages: list[str]) -> list[Route]:
         """One for each side of the corpus that can be the target."""
         sides = sorted(corpus_languages)
-        pairs = zip(reversed(sides) if self.needs_pairs else sides, sides, strict=True)
+        pairs = zip(reversed(sides) if self.kind.needs_pairs else sides, sides, strict=True)
         return [
             Route(reads, self.via or reads, target)
             for reads, target in pairs
@@ -230,3 +232,20 @@ class TrainingSettings(Settings):
     def __post_init__(self) -> None:
         if isinstance(self.sampled_units, int) and self.sampled_units < 1:
             raise ValueError("`sampled_units` is a number from 1 up, or `all`")
+
+    def batch_size(self, on_gpu: bool) -> int:
+        return self.batch_tokens or (16_000 if on_gpu else 1_500)
+
+    def for_timing(self) -> "TrainingSettings":
+        """Only what changes the pace of an update, so that one timing serves stages that are alike."""
+        same = {
+            key: getattr(self, key) for key in ("batch_tokens", "optimizer", "sampled_units", "precision")
+        }
+        return TrainingSettings(dropout=self.dropout or 0, **same)
+
+
+class Pace(NamedTuple):
+    """Target units a second."""
+
+    training: float
+    translating: float

@@ -126,7 +126,7 @@ def build_trainer(
 
 
 def batch_tokens(settings: TrainingSettings) -> int:
-    return settings.batch_tokens or (16_000 if best_device().type == "cuda" else 1_500)
+    return settings.batch_size(best_device().type == "cuda")
 
 
 def _counts_by_language(corpora: Iterable[Path]) -> dict[str, np.ndarray]:

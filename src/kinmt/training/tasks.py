@@ -11,17 +11,16 @@ from kinmt.errors import KinmtError
 from kinmt.model.transformer import Transformer
 from kinmt.text.segmenter import Segmenter
 from kinmt.text.sentences import Sentences
-from kinmt.text.vocabulary import MASK
 from kinmt.training import ranks
 from kinmt.training.batches import Batch, cut_batches
-from kinmt.training.noise import add_noise, mask_spans, split_units
+from kinmt.training.noise import split_units
+from kinmt.training.objectives import Examples
 from kinmt.training.placeholders import MarkerNoise
 from kinmt.training.progress import GenerationCounts
 from kinmt.training.settings import Route, TaskSettings, TrainingSettings
 
 # Batches' worth of sentences that are sorted by length together.
 _WINDOW_BATCHES = 2000
-_FEWEST_UNITS_FOR_MASS = 5
 # A model has seen too few of its very longest sentences to translate such ones whole.
 _USUAL_LENGTHS, _LEAST_LONGEST = 0.97, 24
 _SHUFFLE, _CUT, _SAMPLE, _NOISE, _SPLIT, _MARK = range(6)
@@ -48,8 +47,8 @@ class Task:
         self.settings = settings
         self.route = route
         self.name = f"{settings.objective} {route.source}→{route.target}"
-        if settings.objective == "xbt":
-            self.name = f"xbt {route.reads}→{route.source}→{route.target}"
+        if route.reads not in (route.source, route.target):
+            self.name = f"{settings.objective} {route.reads}→{route.source}→{route.target}"
         self.generation = GenerationCounts()
         self.seconds_generating = 0.0
         self._read, self._targets = sides[route.reads][0], sides[route.target][1]
@@ -57,7 +56,7 @@ class Task:
         self._batch_tokens = batch_tokens
         self._seed = seed
 
-        fewest = _FEWEST_UNITS_FOR_MASS if settings.objective == "mass" else 1
+        fewest = settings.kind.fewest_tokens
         shorter = np.minimum(self._read.lengths, self._targets.lengths)
         longer = np.maximum(self._read.lengths, self._targets.lengths)
         self._rows = np.flatnonzero((shorter >= fewest) & (longer <= stage.max_units))
@@ -69,11 +68,11 @@ class Task:
         usual = np.quantile(self._read.lengths[self._rows], _USUAL_LENGTHS, method="higher")
         self.longest_source = min(stage.max_units, max(_LEAST_LONGEST, int(usual)))
         self._markers = None
-        if segmenter and settings.objective == "mt":
+        if segmenter and settings.kind.teaches_markers:
             self._markers = MarkerNoise(self._read, self._targets, segmenter)
         self.left_out = len(longer) - len(self._rows)
         self.tokens = int(self._targets.lengths[self._rows].sum()) + len(self._rows)
-        window_tokens = batch_tokens * (stage.generate_ahead if settings.generates else _WINDOW_BATCHES)
+        window_tokens = batch_tokens * (stage.generate_ahead if settings.kind.generates else _WINDOW_BATCHES)
         self._windows_per_epoch = min(-(-self.tokens // window_tokens), len(self._rows))
 
         self._window = -1
@@ -87,24 +86,19 @@ class Task:
             self._window += 1
             self._position = 0
             sources = self._read.take(self._window_rows())
-            self._open_window(self._generate(model, sources) if self.settings.generates else sources)
+            self._open_window(self._generate(model, sources) if self.settings.kind.generates else sources)
         rows = self._batches[self._position]
         self._position += 1
 
         languages = (self.route.source, self.route.target)
         sources, targets = self._window_sources.take(rows), self._window_targets.take(rows)
         random = self._random(_NOISE, self._window, self._position)
-        if self.settings.objective == "mass":
-            source, target, positions = mask_spans(targets, len(model.embedding), random)
-            return Batch(languages, source, target, positions, hidden=source == MASK)
-        if self.settings.objective == "ae":
-            sources = add_noise(sources, random)
-        return Batch(languages, sources.padded(), targets.padded())
+        return self.settings.kind.batch(Examples(languages, sources, targets, len(model.embedding)), random)
 
     def state_dict(self) -> dict[str, Any]:
         state: dict[str, Any] = {"window": self._window, "position": self._position}
         state["seconds_generating"] = self.seconds_generating
-        if self.settings.generates:
+        if self.settings.kind.generates:
             state |= {"tokens": self._whole_sources.tokens, "lengths": self._whole_sources.lengths}
         return state
 
@@ -113,7 +107,7 @@ class Task:
         self.seconds_generating = state["seconds_generating"]
         if self._window < 0:
             return
-        if self.settings.generates:
+        if self.settings.kind.generates:
             self._open_window(Sentences(np.asarray(state["tokens"]), np.asarray(state["lengths"])))
         else:
             self._open_window(self._read.take(self._window_rows()))

@@ -136,7 +136,7 @@ class Trainer:
             self._failed_updates = 0
             for task, batch, loss in zip(tasks, batches, losses.tolist(), strict=True):
                 self.progress.add(
-                    task.name, loss, batch.tokens, task.generation if task.settings.generates else None
+                    task.name, loss, batch.tokens, task.generation if task.settings.kind.generates else None
                 )
             return sum(batch.tokens for batch in batches)
         self._failed_updates += 1

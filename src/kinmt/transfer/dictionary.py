@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from rapidfuzz.distance import Levenshtein
 
-from kinmt.files import read_json, read_table, write_json, write_table
+from kinmt.files import read_table, write_table
 from kinmt.text.accents import fold
 from kinmt.text.encoded import unit_counts
 from kinmt.text.vocabulary import Vocabulary
@@ -21,7 +21,6 @@ from kinmt.transfer.word_list import listed_pieces
 log = logging.getLogger(__name__)
 
 DICTIONARY_FILE = "dictionary.tsv"
-_FREQUENT_FILE = "frequent.json"
 _CANDIDATES = {"combined": 50, "levenshtein": 10, "simple": 1}
 # What the combined score takes off a cosine.
 _HUB_WEIGHT, _SPELLING_WEIGHT, _RANK_WEIGHT = 0.5, 0.4, 0.03
@@ -34,26 +33,28 @@ class Entry(NamedTuple):
     edit_distance: int
 
 
-def frequent_units(out: Path, corpora: dict[str, list[Path]], subwords: Path, max_frequency: float) -> None:
+def _frequent_units(corpora: dict[str, list[Path]], subwords: Path, max_frequency: float) -> set[str]:
     """The units that make up more than `max_frequency` of the text of any of these languages."""
     pieces = Vocabulary.load(subwords).pieces()
     frequent = np.zeros(len(pieces), bool)
     for language, folders in corpora.items():
         counts = unit_counts(folders, language)
         frequent |= counts > max_frequency * counts.sum()
-    write_json(out / _FREQUENT_FILE, [pieces[index] for index in np.flatnonzero(frequent)])
+    return {pieces[index] for index in np.flatnonzero(frequent)}
 
 
 def build_dictionary(
     out: Path,
     vectors: Path,
-    skipped: Path,
     method: Method,
+    others: dict[str, list[Path]],
+    subwords: Path,
+    max_frequency: float,
     word_list: Path | None = None,
     languages: tuple[str, str] = ("", ""),
 ) -> None:
     new, kin = Vectors.load(vectors / NEW_FILE), Vectors.load(vectors / KIN_FILE)
-    frequent = set(read_json(skipped / _FREQUENT_FILE))
+    frequent = _frequent_units(others, subwords, max_frequency)
     listed = listed_pieces(word_list, languages, new.pieces, kin.pieces)
     entries = [entry for entry in match(new, kin, method, listed) if entry.unit not in frequent]
     write_table(out / DICTIONARY_FILE, Entry._fields, [entry._asdict() for entry in entries])

@@ -7,7 +7,8 @@ from itertools import accumulate
 from pathlib import Path
 from random import Random
 
-from kinmt.corpus.rows import Row, Rows, Shard, write_rows
+from kinmt.corpus.parallel import in_shards
+from kinmt.corpus.rows import Row, Rows, Shard, join_rows, write_rows
 from kinmt.corpus.words import LETTERS
 from kinmt.files import read_table, write_table
 from kinmt.transfer.rewriting.lexicon import Lexicon
@@ -57,11 +58,10 @@ def rewrite(
     corpus: Path,
     rewriter: Path,
     languages: tuple[str, str],
-    shard: Shard,
     samples: int | None = None,
     seed: int = 0,
 ) -> None:
-    """Replace one side of a shard, keeping capitals and all that is not a word.
+    """Replace one side of a corpus, keeping capitals and all that is not a word.
 
     With `samples`, each row is written that many times, and its words are drawn by their shares.
     """
@@ -82,7 +82,7 @@ def rewrite(
     rows = Rows(corpus)
     names = [languages[1] if language == languages[0] else language for language in rows.languages]
 
-    def rewritten() -> Iterator[Row]:
+    def rewritten(shard: Shard) -> Iterator[Row]:
         for number, row in enumerate(rows.shard(shard), shard.bounds(rows.lines)[0]):
             random.seed(seed << 40 | number)  # By line, so that the number of shards does not matter.
             sides = dict(sorted(zip(names, row, strict=True)))
@@ -90,7 +90,8 @@ def rewrite(
                 text = LETTERS.sub(lambda found: draw(found[0]), sides[languages[1]])
                 yield list((sides | {languages[1]: text}).values())
 
-    write_rows(out, sorted(names), rewritten())
+    with in_shards(out, lambda folder, shard: write_rows(folder, sorted(names), rewritten(shard))) as shards:
+        join_rows(out, shards)
 
 
 def _in_case_of(word: str, rewritten: str) -> str:

@@ -4,33 +4,23 @@ import os
 from typing import Any, NamedTuple
 
 
-class Allotment(NamedTuple):
-    threads: int
+class Resources(NamedTuple):
+    threads: int = 1
     # On each node. Only training takes more than one of either.
     processes: int = 1
     nodes: int = 1
     # Whether it is a SLURM job of its own, which may put itself back in the queue.
-    submitted: int = 0
-
-    def __str__(self) -> str:
-        return ",".join(map(str, self))
+    submitted: bool = False
 
     @classmethod
-    def parse(cls, text: str) -> "Allotment":
-        return cls(*map(int, text.split(",")))
-
-    @classmethod
-    def of(cls, threads: int, resources: Any, cores: int | None, submitted: bool) -> "Allotment":
+    def of(cls, threads: int, resources: Any, cores: int | None, submitted: bool) -> "Resources":
         """Threads that outnumber the cores wait for each other, so `--cores 8` on two is scaled down."""
         usable = usable_cores()
         threads = min(threads, usable) if submitted or not cores else threads * min(cores, usable) // cores
         nodes, gres = resources.get("nodes") or 1, str(resources.get("gres")).split(":")
-        gpus = (
-            int(gres[-1])
-            if gres[0] == "gpu" and gres[-1].isdecimal()
-            else (resources.get("gpu") or 0) // nodes
-        )
-        return cls(max(1, threads), resources.get("processes") or max(1, gpus), nodes, int(submitted))
+        by_gres = gres[0] == "gpu" and gres[-1].isdecimal()
+        gpus = int(gres[-1]) if by_gres else (resources.get("gpu") or 0) // nodes
+        return cls(max(1, threads), resources.get("processes") or max(1, gpus), nodes, submitted)
 
 
 def usable_cores() -> int:

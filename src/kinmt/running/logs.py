@@ -8,20 +8,19 @@ from functools import cache
 from pathlib import Path
 from typing import Any, TextIO
 
-from kinmt.running.notes import Notes
+from kinmt.running.call import Call
 from kinmt.status import Status, scalar_listeners, status_listeners
 
 _SECONDS_BETWEEN_STATUSES = 0.5
 
 
-def speak(notes: Notes, log_file: str, terminal: TextIO | None = None) -> None:
-    description = notes.read()
-    label = description["label"]
-    stream = logging.StreamHandler(terminal or sys.stderr)
-    # The workflow prints a job's error once, as its last words.
+def set_up_logging(call: Call, terminal: TextIO = sys.stderr) -> None:
+    stream = logging.StreamHandler(terminal)
+    # A job's error is printed once, by the workflow as its last words, or else by the worker.
     stream.addFilter(lambda record: record.levelno != logging.ERROR)
-    handlers: list[logging.Handler] = [stream, logging.FileHandler(log_file, encoding="utf-8")]
-    logging.basicConfig(handlers=handlers, format=f"[{label.replace('%', '%%')}] %(message)s", force=True)
+    call.files.log.parent.mkdir(parents=True, exist_ok=True)
+    handlers: list[logging.Handler] = [stream, logging.FileHandler(call.files.log, encoding="utf-8")]
+    logging.basicConfig(handlers=handlers, format=f"[{call.label.replace('%', '%%')}] %(message)s")
     logging.raiseExceptions = False  # A full disk is reported by the work that it stops.
     logging.getLogger("kinmt").setLevel(logging.INFO)
     last_status = 0.0
@@ -31,17 +30,13 @@ def speak(notes: Notes, log_file: str, terminal: TextIO | None = None) -> None:
         if time.monotonic() - last_status >= _SECONDS_BETWEEN_STATUSES:
             last_status = time.monotonic()
             with suppress(OSError):
-                notes.set_status(status)
+                call.files.set_status(status)
 
     @cache
     def board() -> Any:
         from tensorboardX.event_file_writer import EventsWriter
 
-        folder = Path(
-            description["results"],
-            "tensorboard",
-            f"{label.split()[-1]}.{Path(description['output']).name[:6]}",
-        )
+        folder = Path(call.results, "tensorboard", f"{call.label.split()[-1]}.{call.key[:6]}")
         folder.mkdir(parents=True, exist_ok=True)
         return EventsWriter(str(folder / "events"))
 
