@@ -11,9 +11,9 @@ from safetensors.torch import save_file
 from kinmt import Translator
 from kinmt.model.folder import load_model
 from kinmt.text.vocabulary import Vocabulary
+from kinmt.training.ngrams import CharNgrams
 from kinmt.training.optimizer import Optimizer
 from kinmt.training.settings import OptimizerSettings
-from kinmt.training.spelling import LetterRuns
 
 ATTENTION = {"attention.query_key": (16, 8), "attention.value": (8, 8), "attention.output": (8, 8)}
 CROSS_ATTENTION = {f"cross_attention.{name}": (8, 8) for name in ("query", "key", "value", "output")}
@@ -67,7 +67,7 @@ def test_a_format_1_checkpoints_flat_array_has_the_same_layout(format_1_model):
 
 
 def test_an_optimiser_goes_on_from_a_format_2_checkpoint(format_1_model):
-    model, runs = load_model(format_1_model), LetterRuns(Vocabulary.load(format_1_model).units)
+    model, runs = load_model(format_1_model), CharNgrams(Vocabulary.load(format_1_model).units)
     optimizer = Optimizer(model, torch.float32, OptimizerSettings(), runs)
     masters, others = optimizer.masters + 1, 11 * 8 + 11 + 2 * 2 * 8 + 4 * 8
     stored = {"masters": masters, "momentum": 0 * masters, "variance": torch.ones(others)}

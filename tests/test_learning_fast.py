@@ -13,20 +13,20 @@ from kinmt.model.settings import Shape
 from kinmt.model.transformer import Transformer
 from kinmt.text.vocabulary import END, PAD, RESERVED, Vocabulary
 from kinmt.training.batches import Batch
-from kinmt.training.first_weights import initialize
+from kinmt.training.initialization import initialize
 from kinmt.training.loss import batch_loss
+from kinmt.training.ngrams import CharNgrams, NgramOptimizer
 from kinmt.training.optimizer import Optimizer
-from kinmt.training.rivals import RivalSampler
+from kinmt.training.sampled_softmax import CandidateSampler
 from kinmt.training.settings import OptimizerSettings
-from kinmt.training.spelling import LetterRuns, RunOptimizer
 
 BATCH = Batch(("de", "hsb"), random_sentences([3, 4]).padded(), random_sentences([4, 2], seed=1).padded())
 
 
 def test_a_draw_holds_the_targets_and_stands_for_all_allowed_units():
     allowed, random = np.arange(3000) % 3 > 0, np.random.default_rng(0)
-    sampler = RivalSampler(100_000 // np.arange(1, 3001), allowed, 200)
-    draws = [sampler.add_to(BATCH, random).rivals for _ in range(300)]
+    sampler = CandidateSampler(100_000 // np.arange(1, 3001), allowed, 200)
+    draws = [sampler.add_to(BATCH, random).candidates for _ in range(300)]
     targets = set(BATCH.target[BATCH.target != PAD])
     possible = {*np.flatnonzero(allowed), *targets, *BATCH.source[BATCH.source >= RESERVED]}
     assert all(targets <= set(draw.units) <= possible for draw in draws)
@@ -38,14 +38,15 @@ def test_a_draw_holds_the_targets_and_stands_for_all_allowed_units():
 @torch.no_grad()
 def test_the_sampled_loss_estimates_the_whole_one(smoothing):
     model, random = random_model(), np.random.default_rng(0)
-    sampler = RivalSampler(np.arange(UNITS), model.units_of("hsb").numpy(), 25)
+    sampler = CandidateSampler(np.arange(UNITS), model.units_of("hsb").numpy(), 25)
     batches = [sampler.add_to(BATCH, random) for _ in range(100)]
 
     def mean_loss(batches):
         return np.mean([batch_loss(model, batch, 0, smoothing)[0] for batch in batches])
 
     unweighted = [
-        replace(batch, rivals=batch.rivals._replace(weights=batch.rivals.weights**0)) for batch in batches
+        replace(batch, candidates=batch.candidates._replace(weights=batch.candidates.weights**0))
+        for batch in batches
     ]
     assert mean_loss(batches) == pytest.approx(mean_loss([BATCH]), abs=0.05)
     assert mean_loss(unweighted) < mean_loss([BATCH]) - 0.3
@@ -65,7 +66,7 @@ def test_a_unit_learns_from_those_that_are_spelt_like_it():
     vocabulary = Vocabulary(["wólba ", "Wolby ", "kazń ", "kazni "])
     model = Transformer(Shape(8, 1, 1, 1, 8), len(vocabulary), ["a"])
     initialize(model, 1, np.ones(len(vocabulary)), None)
-    optimizer = Optimizer(model, torch.float32, OptimizerSettings(), LetterRuns(vocabulary.units))
+    optimizer = Optimizer(model, torch.float32, OptimizerSettings(), CharNgrams(vocabulary.units))
     before = model.embedding.detach().clone()
     optimizer.add_gradient(model.embedding[RESERVED].sum())
     optimizer.step(0.01, 0.01)
@@ -74,11 +75,11 @@ def test_a_unit_learns_from_those_that_are_spelt_like_it():
 
 
 def test_runs_follow_adam_whichever_units_have_a_gradient():
-    runs = LetterRuns(["wólba ", "wolby ", "kazń ", "kazni ", "x"])
+    runs = CharNgrams(["wólba ", "wolby ", "kazń ", "kazni ", "x"])
     having = runs.to_units.times(torch.eye(runs.count), torch.arange(5))
     table, gradient, vectors = torch.zeros(5, 1), torch.zeros(5, 1), torch.zeros(runs.count, 1)
     ours, adam = (
-        RunOptimizer(runs, table, gradient, (0.9, 0.98)),
+        NgramOptimizer(runs, table, gradient, (0.9, 0.98)),
         torch.optim.Adam([vectors], 0.1, (0.9, 0.98)),
     )
     for number, values in enumerate([[1, 0, 0, 0, 0], [0, 0, -2, 3, 1], [0] * 5, [1, -3, 2, 1, 0]], 1):
@@ -91,7 +92,7 @@ def test_runs_follow_adam_whichever_units_have_a_gradient():
 def test_a_new_model_knows_spelling_and_frequency():
     vocabulary = Vocabulary(["wólba ", "Wolby ", "kazń ", "kazni "])
     model = Transformer(Shape(256, 1, 1, 1, 8), len(vocabulary), ["a"])
-    initialize(model, 1, np.array([0, 0, 0, 0, 9000, 900, 90, 9]), LetterRuns(vocabulary.units))
+    initialize(model, 1, np.array([0, 0, 0, 0, 9000, 900, 90, 9]), CharNgrams(vocabulary.units))
     _, alike, *unlike = torch.cosine_similarity(
         model.embedding[RESERVED], model.embedding[RESERVED:]
     ).tolist()

@@ -32,10 +32,10 @@ def test_padding_changes_nothing():
 def test_cached_steps_equal_one_pass(design):
     model, target, languages = random_model(**design), torch.from_numpy(TARGET), ("de", "hsb")
     memories = model.encode(torch.from_numpy(SOURCE), languages)
-    cache = torch.empty(2, 2, target.shape[1], 2, 32)
+    cache = torch.empty(2, target.shape[1], 2, 2, 32)
     contexts = model.input_context(languages, 1, slice(None))
     steps = [
-        model.decode_step(target[:, step], contexts[step], memories, cache[:, :, : step + 1])
+        model.decode_step(target[:, step], contexts[step], memories, list(cache[:, : step + 1]))
         for step in range(target.shape[1])
     ]
     torch.testing.assert_close(
@@ -65,7 +65,7 @@ def copied(toy_model, tmp_path):
     return shutil.copytree(toy_model, tmp_path / "copy")
 
 
-def test_t14_a_missing_weight_is_an_error(copied):
+def test_a_missing_weight_is_an_error(copied):
     weights = load_file(copied / WEIGHTS_FILE)
     del weights["output_bias"]
     save_file(weights, copied / "fewer")

@@ -25,7 +25,7 @@ def random():
     return np.random.default_rng(0)
 
 
-def test_t11_mass_masks_half_of_each_sentence_by_its_own_length(random):
+def test_mass_masks_half_of_each_sentence_by_its_own_length(random):
     sentences = random_sentences([5, 58] * 500)  # 7 and 60 with the markers
     clean = sentences.padded()
     source, target, positions = mask_spans(sentences, UNITS, random)

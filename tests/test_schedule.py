@@ -12,7 +12,7 @@ def schedule_at(update, budget=1.0, **stop):
 
 
 @pytest.mark.parametrize("update, factor", [(0, 0.01), (49, 0.5), (200, 1), (650, 0.5), (1000, 0)])
-def test_t12_the_rate_warms_up_holds_and_falls_to_zero(update, factor):
+def test_the_rate_warms_up_holds_and_falls_to_zero(update, factor):
     assert schedule_at(update, updates=1000).rate_factor() == pytest.approx(factor)
 
 
@@ -25,7 +25,7 @@ def test_with_no_known_end_the_rate_falls_by_the_inverse_square_root():
     "weight",
     [WeightSchedule(updates={0: 1, 200: 0.1, 600: 0}), WeightSchedule(progress={0: 1, 0.2: 0.1, 0.6: 0})],
 )
-def test_t12_weights_follow_their_named_clock_and_scale_with_the_budget(weight, budget):
+def test_weights_follow_their_named_clock_and_scale_with_the_budget(weight, budget):
     found = [
         schedule_at(update * budget, budget, updates=1000).weight(weight) for update in (0, 100, 400, 900)
     ]

@@ -71,7 +71,7 @@ def test_tokenised_bleu_is_its_own_column(project):
     assert scores["bleu"] < scores["bleu_tokenized"] == 100
 
 
-def test_t15_every_preprocessing_is_scored_raw_against_the_reference_as_written(project):
+def test_every_preprocessing_is_scored_raw_against_the_reference_as_written(project):
     """The references have punctuation, and a character that the model never saw."""
     project.write("train.de", "Guten Tag, sagte sie.\nDas kostet mehr?\n")
     project.write("train.en", "Good day, she said.\nThat costs more?\n")

@@ -22,7 +22,7 @@ def limited_to(units):
 
 
 @pytest.mark.parametrize("settings", [GREEDY, BEAM])
-def test_t13_batched_output_equals_single_output(settings):
+def test_batched_output_equals_single_output(settings):
     model = limited_to(range(RESERVED, 30))
     model.output_bias.data[END] = 1
     together = search(model, SOURCES, LANGUAGES, settings).to_lists()
@@ -31,7 +31,7 @@ def test_t13_batched_output_equals_single_output(settings):
 
 
 @pytest.mark.parametrize("settings", [GREEDY, BEAM, SAMPLE])
-def test_t13_reserved_units_are_banned_and_each_sentence_has_its_own_cap(settings):
+def test_reserved_units_are_banned_and_each_sentence_has_its_own_cap(settings):
     model = random_model()
     model.output_bias.data[[PAD, MASK, UNKNOWN, END]] = torch.tensor([100.0, 100, 100, -100])
     outputs = search(model, SOURCES, LANGUAGES, settings, LengthCap(2, 1))

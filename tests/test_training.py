@@ -58,7 +58,7 @@ def test_the_decoder_uses_its_source(toy_model):
 
 @pytest.mark.parametrize("precision", ["fp32", "bf16"])
 @pytest.mark.parametrize("update", [3, 14])
-def test_t14_a_resumed_run_equals_an_unbroken_one(project, monkeypatch, caplog, precision, update):
+def test_a_resumed_run_equals_an_unbroken_one(project, monkeypatch, caplog, precision, update):
     settings = tiny_recipe(train=EVERY_OBJECTIVE, dropout=0.1, precision=precision, stop={"updates": 30})
     unbroken = project.build(settings, "train base")
     project.results = project.folder / "second"
@@ -70,7 +70,7 @@ def test_t14_a_resumed_run_equals_an_unbroken_one(project, monkeypatch, caplog, 
     assert read_json(resumed / RECORD_FILE) == read_json(unbroken / RECORD_FILE)
 
 
-def test_t14_patience_and_the_best_weights_outlast_a_resume(project, monkeypatch):
+def test_patience_and_the_best_weights_outlast_a_resume(project, monkeypatch):
     settings = tiny_recipe(stop={"patience": 3}, validate={"every": 2, "into": "en"})
     script_dev_scores(monkeypatch, [1, 9, 2, 3, 4])
     interrupt(monkeypatch, project, settings, update=7)
@@ -167,7 +167,7 @@ def test_progress_shows_speed_time_left_and_the_health_of_generated_text(project
     assert all(part in line for part in ("tokens/s", "left", "loss", "copy rate", "length ×", "at cap"))
 
 
-def test_t5_back_translated_text_trains_towards_its_real_side_only(project, monkeypatch):
+def test_back_translated_text_trains_towards_its_real_side_only(project, monkeypatch):
     settings = tiny_recipe() | {"text": {"tokenizer": "none", "subwords": {"size": 200}}}
     settings["corpora"]["back"] = {
         "translate": {"corpus": "text", "into": "en", "with": "base"},
@@ -188,7 +188,7 @@ def test_t5_back_translated_text_trains_towards_its_real_side_only(project, monk
     assert {decode(ids) for batch in batches for ids in batch.target} == real
 
 
-def test_t4_the_transferred_language_embedding_is_copied_once(project, monkeypatch):
+def test_the_transferred_language_embedding_is_copied_once(project, monkeypatch):
     """Through several epochs and a resume, the kin's row moves and the new language's stays."""
     settings = tiny_recipe()
     settings["stages"] = {

@@ -21,14 +21,14 @@ def partners(new, kin, method):
     return {entry.unit: entry.partner for entry in match(new, kin, method)}
 
 
-def test_t1_after_transfer_both_languages_give_equal_logits():
+def test_after_transfer_both_languages_give_equal_logits():
     model = random_model()
     transfer(model, {10: 20}, COUNTS, LANGUAGES)
     for kin, new in [(("de", "hsb"), ("de", "dsb")), (("hsb", "de"), ("dsb", "de"))]:
         assert torch.equal(logits(model, SOURCE, TARGET, kin), logits(model, SOURCE, TARGET, new))
 
 
-def test_t2_a_units_logit_equals_its_partners():
+def test_a_units_logit_equals_its_partners():
     model = random_model()
     transfer(model, {10: 20}, COUNTS, LANGUAGES)
     scores = logits(model, SOURCE, TARGET, ("de", "dsb"))
@@ -43,7 +43,7 @@ def test_of_units_with_one_partner_the_most_frequent_wins():
 
 
 @pytest.mark.parametrize("protect", [False, True])
-def test_t6_units_that_the_kin_uses_are_counted_and_can_be_protected(protect, caplog):
+def test_units_that_the_kin_uses_are_counted_and_can_be_protected(protect, caplog):
     model = random_model()
     model.add_units("hsb", np.arange(UNITS) != 10)
     source, target = [[1, 11, 12, 1]], [[1, 30, 31]]
@@ -55,7 +55,7 @@ def test_t6_units_that_the_kin_uses_are_counted_and_can_be_protected(protect, ca
     assert "1 that hsb also uses" in caplog.text
 
 
-def test_t7_copies_do_not_chain():
+def test_copies_do_not_chain():
     model = random_model()
     before = model.embedding.detach().clone()
     transfer(model, {10: 11, 11: 10}, COUNTS, LANGUAGES)
@@ -63,7 +63,7 @@ def test_t7_copies_do_not_chain():
 
 
 @pytest.mark.parametrize("method", ["simple", "levenshtein", "combined"])
-def test_t3_scaling_a_vector_changes_nothing(method):
+def test_scaling_a_vector_changes_nothing(method):
     random = np.random.default_rng(0)
     new, kin = (Vectors([f"{name}{n}" for n in range(40)], random.normal(size=(40, 8))) for name in "ab")
     before = partners(new, kin, method)
@@ -87,12 +87,12 @@ def test_combined_lets_spelling_decide_only_between_units_that_are_about_as_near
     assert partners(new, kin, "combined")["jo"] == "je"
 
 
-def test_t8_folding_covers_letters_with_a_stroke():
+def test_folding_covers_letters_with_a_stroke():
     assert fold("łźŁ@@") == "lzL@@"
 
 
 @pytest.mark.parametrize("rank", [32, 12])
-def test_t10_a_rotated_space_is_recovered_even_if_whitening_is_singular(rank):
+def test_a_rotated_space_is_recovered_even_if_whitening_is_singular(rank):
     random = np.random.default_rng(0)
     rows = (random.normal(size=(300, 32)) * (np.arange(32) < rank)).astype(np.float32)
     rotation = np.linalg.qr(random.normal(size=(32, 32)))[0].astype(np.float32)
@@ -108,7 +108,7 @@ def test_malformed_vectors_name_their_line(project):
         Vectors.load(project.write("a.vec", "2 2\nx 1 2\ny 1\n"))
 
 
-def test_t9_the_dictionary_pairs_real_units_rightly_and_skips_the_hubs(project):
+def test_the_dictionary_pairs_real_units_rightly_and_skips_the_hubs(project):
     recipe = {
         "corpora": {"pairs": generated("en", "qab", lines=12_000), "text": generated("qac", lines=12_000)},
         "shards": 1,

@@ -4,6 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from kinmt.model.device import to_device
 from kinmt.text.markers import CLOSERS, OPENERS, SLOTS
 from kinmt.text.vocabulary import MARKER_IDS
 
@@ -31,10 +32,10 @@ class MarkerConstraints:
         for row in np.flatnonzero(marked.any(1)):
             positions = np.flatnonzero(marked[row]).tolist()
             _order(source[row].tolist(), positions, precedes[row], opens[row], depths[row], openers[row])
-        self._precedes = torch.from_numpy(precedes).to(device)
+        self._precedes = to_device(precedes, device)
         facts = np.stack([source, marked, opens, depths, openers, caps[:, None].repeat(length, 1)])
         # [fact, sentences, 1, length]
-        self._facts = torch.from_numpy(facts.astype(np.float32)).to(device)[:, :, None]
+        self._facts = to_device(facts.astype(np.float32), device)[:, :, None]
         self._pending = self._facts[1].repeat(1, beam, 1)  # [sentences, beam, length]
         self._free = torch.zeros_like(self._pending, dtype=torch.bool)
         self._has_pairs = bool(opens.any())

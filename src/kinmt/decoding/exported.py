@@ -37,7 +37,8 @@ class ExportedSearcher:
                 f"{export} was not exported into {languages[1]}. Export it again with `--to {languages[1]}`."
             )
         with opening(export):
-            self._engine = self._ctranslate2.Translator(str(folder), device="auto")
+            # Its GPU code needs CUDA 12's libraries, which torch does not bring. On a GPU, use the model.
+            self._engine = self._ctranslate2.Translator(str(folder), device="cpu")
 
     def best(
         self,

@@ -7,8 +7,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from kinmt.decoding.incremental import END_COLUMN, IncrementalDecoder, OutputLayers, top_columns
 from kinmt.decoding.settings import GENEROUS_CAP, GREEDY, Hypothesis, LengthCap, SearchSettings
-from kinmt.decoding.stepper import END_COLUMN, OutputLayers, Stepper, top_columns
+from kinmt.model.device import to_device
 from kinmt.model.transformer import Transformer
 from kinmt.text.sentences import Sentences
 from kinmt.text.vocabulary import END, PAD, RESERVED
@@ -61,7 +62,7 @@ class Searcher:
         sources: Sentences,
         cap: LengthCap,
         beam: int,
-        follow: Callable[[Stepper, Tensor], tuple[Tensor, Tensor]],
+        follow: Callable[[IncrementalDecoder, Tensor], tuple[Tensor, Tensor]],
     ) -> list[list[Hypothesis]]:
         caps = cap.of(sources.lengths)
         found = [[Hypothesis([], 0.0)] for _ in range(len(sources))]
@@ -71,8 +72,10 @@ class Searcher:
             rows = order[: max(1, self._batch_tokens // beam // (int(sources.lengths[order[0]]) + 2))]
             source = sources.take(rows).padded()
             try:
-                stepper = Stepper(self._output, source, self._languages, caps[rows], beam)
-                output, scores = follow(stepper, torch.from_numpy(caps[rows]).to(self._device))
+                output, scores = follow(
+                    IncrementalDecoder(self._output, source, self._languages, caps[rows], beam),
+                    to_device(caps[rows], self._device),
+                )
             except torch.OutOfMemoryError:
                 if len(rows) == 1:
                     raise
@@ -115,7 +118,7 @@ def _unfinished(done: Tensor, step: int) -> Tensor | None:
 
 
 def _follow_one_path(
-    stepper: Stepper, caps: Tensor, temperature: float | None, generator: torch.Generator
+    decoder: IncrementalDecoder, caps: Tensor, temperature: float | None, generator: torch.Generator
 ) -> tuple[Tensor, Tensor]:
     """Greedy search or sampling. It keeps no scores."""
     output = caps.new_full((int(caps.max()), len(caps)), PAD)
@@ -124,11 +127,11 @@ def _follow_one_path(
     done = torch.zeros_like(caps, dtype=torch.bool)
     first_cap = int(caps.min())
     for step, written in enumerate(output):
-        logits = stepper.constrain(stepper.advance(tokens))
+        logits = decoder.constrain(decoder.advance(tokens))
         columns = (
             top_columns(logits, 1)[1] if temperature is None else _sample(logits, temperature, generator)
         )
-        tokens = stepper.units(columns).view(-1).masked_fill_(done, END)
+        tokens = decoder.units(columns).view(-1).masked_fill_(done, END)
         written.index_copy_(0, sentences, tokens)
         done = tokens == END
         if step + 1 >= first_cap:
@@ -136,7 +139,7 @@ def _follow_one_path(
         if (kept := _unfinished(done, step)) is not None:
             if not len(kept):
                 break
-            stepper.select(kept, kept)
+            decoder.select(kept, kept)
             sentences, tokens, done, caps = sentences[kept], tokens[kept], done[kept], caps[kept]
     return output.T[:, None], torch.zeros(output.shape[1], 1)
 
@@ -149,7 +152,7 @@ def _sample(logits: Tensor, temperature: float, generator: torch.Generator) -> T
 
 
 def _follow_beams(
-    stepper: Stepper, caps: Tensor, beam: int, count: int, length_penalty: float
+    decoder: IncrementalDecoder, caps: Tensor, beam: int, count: int, length_penalty: float
 ) -> tuple[Tensor, Tensor]:
     """Beam search. A sentence is done when its `count` best ended paths beat all that go on."""
     device = caps.device
@@ -165,8 +168,8 @@ def _follow_beams(
     ceilings = torch.full((len(caps), 1), torch.inf, device=device)
     any_ended = False
     for step in range(output.shape[2]):
-        log_probabilities = stepper.advance(paths[:, -1]).log_softmax(1, dtype=torch.float32)
-        stepper.constrain(log_probabilities, _LATE_MARKER_PENALTY)
+        log_probabilities = decoder.advance(paths[:, -1]).log_softmax(1, dtype=torch.float32)
+        decoder.constrain(log_probabilities, _LATE_MARKER_PENALTY)
         endings = log_probabilities[:, END_COLUMN]
         ended = scores + endings.view_as(scores)
         endings.fill_(-torch.inf)
@@ -182,11 +185,13 @@ def _follow_beams(
             ended = ended / divisor
             ended = torch.where(may_end & ~done[:, None] & (ended <= ceilings[sentences]), ended, -torch.inf)
             best[sentences], places = torch.cat([best[sentences], ended], 1).topk(count)
-            rivals = torch.cat([output[sentences, :, :step], paths[:, 1:].view(len(scores), beam, step)], 1)
-            output[sentences, :, :step] = rivals.take_along_dim(places[:, :, None], 1)
+            candidates = torch.cat(
+                [output[sentences, :, :step], paths[:, 1:].view(len(scores), beam, step)], 1
+            )
+            output[sentences, :, :step] = candidates.take_along_dim(places[:, :, None], 1)
 
         rows = first_rows + choices // beam
-        tokens = stepper.units(columns.view(len(scores), -1).gather(1, choices))
+        tokens = decoder.units(columns.view(len(scores), -1).gather(1, choices))
         kept = None
         if any_ended:
             unbeaten = best[sentences] >= scores[:, :1] / divisor
@@ -205,6 +210,6 @@ def _follow_beams(
             )
             scores, rows, tokens = scores[kept], rows[kept], tokens[kept]
         rows = rows.view(-1)
-        stepper.select(rows, kept)
+        decoder.select(rows, kept)
         paths = torch.cat([paths.index_select(0, rows), tokens.view(-1, 1)], 1)
     return output, best

@@ -14,7 +14,7 @@ from kinmt.model.dropout import drop
 from kinmt.model.settings import Shape
 
 
-class Pass(NamedTuple):
+class AttentionContext(NamedTuple):
     """What all layers of a stack need to know about the states that go through them."""
 
     length: int
@@ -29,6 +29,13 @@ class Memory(NamedTuple):
     keys: Tensor  # [batch, heads, source length, head width]
     values: Tensor
     mask: Tensor  # [batch, 1, 1, source length], added to the attention scores
+
+
+def attention_mask(hidden: Tensor, dtype: torch.dtype) -> Tensor:
+    """[rows, 1, 1, keys] from [rows, keys]. Its rows are aligned, or a GPU would copy it for each layer."""
+    keys = hidden.shape[1]
+    aligned = hidden.new_zeros(len(hidden), 1, 1, keys + -keys % 16, dtype=dtype)
+    return aligned[..., :keys].masked_fill_(hidden[:, None, None], -torch.inf)
 
 
 def _attend(queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor | None) -> Tensor:
@@ -49,6 +56,9 @@ def _attend(queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor | None) 
 class Sublayer(nn.Module):
     """Reads the states, and adds its output to them. Its norm is before the one or after the other."""
 
+    gain: Tensor | None
+    shift: Tensor | None
+
     def __init__(self, shape: Shape, **matrices: tuple[int, int]) -> None:
         """`matrices` are given as (outputs, inputs). The last is named `output`."""
         super().__init__()
@@ -63,11 +73,10 @@ class Sublayer(nn.Module):
         self.register_parameter("shift", nn.Parameter(torch.zeros(shape.width)) if shape.biases else None)
 
     def _linear(self, name: str, x: Tensor) -> Tensor:
-        # A module's attributes are slow to look up, which tells when one sentence is decoded.
-        return F.linear(x, self._parameters[name], self._parameters[name + "_bias"])  # type: ignore[arg-type]
+        return F.linear(x, getattr(self, name), getattr(self, f"{name}_bias"))
 
     def _norm(self, x: Tensor) -> Tensor:
-        return torch.layer_norm(x, self._width, self._parameters["gain"], self._parameters["shift"])
+        return F.layer_norm(x, self._width, self.gain, self.shift)
 
     def _read(self, x: Tensor) -> Tensor:
         return self._norm(x) if self._norm_first else x
@@ -82,32 +91,35 @@ class Sublayer(nn.Module):
 
 class SelfAttention(Sublayer):
     query_key: Tensor
+    query_key_bias: Tensor | None
 
     def __init__(self, shape: Shape) -> None:
         square = (shape.width, shape.width)
         super().__init__(shape, query_key=(2 * shape.width, shape.width), value=square, output=square)
 
-    def forward(self, x: Tensor, run: Pass, cache: Tensor | None = None) -> Tensor:
-        """With `cache` [2, steps so far, batch, width], `x` is the newest step, and goes to its end."""
+    def forward(self, x: Tensor, context: AttentionContext, cache: Tensor | None = None) -> Tensor:
+        """With a KV `cache` [steps so far, 2, batch, width], `x` is the newest step, and goes to its end."""
         read = self._read(x)
-        bias = self._parameters["query_key_bias"]
+        bias = self.query_key_bias
         halves = zip(self.query_key.chunk(2), (None, None) if bias is None else bias.chunk(2), strict=True)
-        queries, keys = (self._rotate(F.linear(read, *half), run) for half in halves)
-        values, length = self._linear("value", read), run.length
+        queries, keys = (self._rotate(F.linear(read, *half), context) for half in halves)
+        values, length = self._linear("value", read), context.length
         if cache is not None:
-            torch.stack((keys.view_as(x), values), out=cache.select(1, -1))
-            (keys, values), length = cache.unbind(), cache.shape[1]
+            torch.stack((keys.view_as(x), values), out=cache[-1])
+            (keys, values), length = cache.unbind(1), len(cache)
         attended = _attend(
-            self._by_head(queries, run.length),
+            self._by_head(queries, context.length),
             self._by_head(keys, length),
             self._by_head(values, length),
-            run.mask,
+            context.mask,
         )
-        return self._add(x, attended.permute(2, 0, 1, 3).reshape_as(x), run.dropout)
+        return self._add(x, attended.permute(2, 0, 1, 3).reshape_as(x), context.dropout)
 
-    def _rotate(self, x: Tensor, run: Pass) -> Tensor:
+    def _rotate(self, x: Tensor, context: AttentionContext) -> Tensor:
         return (
-            x if run.rotations is None else torch.bmm(x.view(run.length, -1, self._head_width), run.rotations)
+            x
+            if context.rotations is None
+            else torch.bmm(x.view(context.length, -1, self._head_width), context.rotations)
         )
 
 
@@ -122,15 +134,15 @@ class CrossAttention(Sublayer):
         )
         return Memory(keys, values, mask)
 
-    def forward(self, x: Tensor, run: Pass, memory: Memory) -> Tensor:
+    def forward(self, x: Tensor, context: AttentionContext, memory: Memory) -> Tensor:
         queries = self._linear("query", self._read(x))
-        if run.length > 1:
-            attended = _attend(self._by_head(queries, run.length), *memory).permute(2, 0, 1, 3)
+        if context.length > 1:
+            attended = _attend(self._by_head(queries, context.length), *memory).permute(2, 0, 1, 3)
         else:
             # A sentence's beams become its query positions, so they share one copy of the source.
             beams = queries.view(memory.keys.shape[0], -1, self._heads, self._head_width).transpose(1, 2)
             attended = _attend(beams, *memory).transpose(1, 2)
-        return self._add(x, attended.reshape_as(x), run.dropout)
+        return self._add(x, attended.reshape_as(x), context.dropout)
 
 
 class FeedForward(Sublayer):
@@ -140,8 +152,8 @@ class FeedForward(Sublayer):
         )
         self._activate = torch.relu_ if shape.activation == "relu" else F.gelu
 
-    def forward(self, x: Tensor, run: Pass) -> Tensor:
-        return self._add(x, self._activate(self._linear("expand", self._read(x))), run.dropout)
+    def forward(self, x: Tensor, context: AttentionContext) -> Tensor:
+        return self._add(x, self._activate(self._linear("expand", self._read(x))), context.dropout)
 
 
 class EncoderLayer(nn.Module):
@@ -150,8 +162,8 @@ class EncoderLayer(nn.Module):
         self.attention = SelfAttention(shape)
         self.feed_forward = FeedForward(shape)
 
-    def forward(self, x: Tensor, run: Pass) -> Tensor:
-        return self.feed_forward.forward(self.attention.forward(x, run), run)
+    def forward(self, x: Tensor, context: AttentionContext) -> Tensor:
+        return self.feed_forward(self.attention(x, context), context)
 
 
 class DecoderLayer(nn.Module):
@@ -161,6 +173,6 @@ class DecoderLayer(nn.Module):
         self.cross_attention = CrossAttention(shape)
         self.feed_forward = FeedForward(shape)
 
-    def forward(self, x: Tensor, run: Pass, memory: Memory, cache: Tensor | None) -> Tensor:
-        x = self.cross_attention.forward(self.attention.forward(x, run, cache), run, memory)
-        return self.feed_forward.forward(x, run)
+    def forward(self, x: Tensor, context: AttentionContext, memory: Memory, cache: Tensor | None) -> Tensor:
+        x = self.cross_attention(self.attention(x, context, cache), context, memory)
+        return self.feed_forward(x, context)

@@ -16,7 +16,7 @@ from torch import Tensor, nn
 
 from kinmt.model.directions import Directions
 from kinmt.model.dropout import drop
-from kinmt.model.layers import DecoderLayer, EncoderLayer, Memory, Pass
+from kinmt.model.layers import AttentionContext, DecoderLayer, EncoderLayer, Memory, attention_mask
 from kinmt.model.settings import MAX_POSITIONS, Shape
 from kinmt.text.vocabulary import END, MARKER_UNITS, PAD, RESERVED
 
@@ -123,14 +123,14 @@ class Transformer(nn.Module):
         """Encode `source` [batch, length]. The decoder will not see the positions marked in `hidden`."""
         steps = slice(source.shape[1])
         x = self._embed(source, SOURCE, self.input_context(languages, SOURCE, steps), dropout)
-        mask = torch.zeros_like(source, dtype=x.dtype).masked_fill_(source == PAD, -torch.inf)[:, None, None]
-        run = self._pass(steps, source.shape[1], dropout, mask)
+        mask = attention_mask(source == PAD, x.dtype)
+        attention = self._attention_context(steps, source.shape[1], dropout, mask)
         for layer in self.encoder:
-            x = layer.forward(x, run)
+            x = layer(x, attention)
         if self.shape.norm == "pre":
             x = self.encoder_norm(x)
         if hidden is not None:
-            mask = mask.masked_fill(hidden[:, None, None], -torch.inf)
+            mask = attention_mask((source == PAD) | hidden, x.dtype)
         return [cast(DecoderLayer, layer).cross_attention.remember(x, mask) for layer in self.decoder]
 
     def decode(
@@ -145,24 +145,29 @@ class Transformer(nn.Module):
         length = tokens.shape[1]
         context = self.input_context(languages, TARGET, slice(length) if positions is None else positions.T)
         x = self._embed(tokens, TARGET, context, dropout)
-        run = self._pass(slice(length), length, dropout, x.new_full((length, length), -torch.inf).triu_(1))
-        return self._decode(x, run, memories, [None] * len(memories)).view(length, len(tokens), -1)
+        future = torch.ones(length, length, dtype=torch.bool, device=x.device).triu_(1)
+        attention = self._attention_context(
+            slice(length), length, dropout, attention_mask(future, x.dtype)[:, 0, 0]
+        )
+        return self._decode(x, attention, memories, [None] * len(memories)).view(length, len(tokens), -1)
 
-    def decode_step(self, tokens: Tensor, context: Tensor, memories: list[Memory], cache: Tensor) -> Tensor:
+    def decode_step(
+        self, tokens: Tensor, context: Tensor, memories: list[Memory], caches: list[Tensor]
+    ) -> Tensor:
         """States [rows, width] after one more of `tokens` [rows], whose `input_context` is `context`.
 
-        `cache` is [layers, 2, steps so far, rows, width], and its last step is written.
+        Each layer has a KV cache [steps so far, 2, rows, width], whose last step is written.
         """
-        step = cache.shape[2] - 1
-        run = self._pass(slice(step, step + 1), 1, 0.0, None)
-        return self._decode(self._embed(tokens[:, None], TARGET, context, 0.0), run, memories, cache.unbind())
+        step = len(caches[0]) - 1
+        attention = self._attention_context(slice(step, step + 1), 1, 0.0, None)
+        return self._decode(self._embed(tokens[:, None], TARGET, context, 0.0), attention, memories, caches)
 
     def _decode(
-        self, x: Tensor, run: Pass, memories: list[Memory], caches: Sequence[Tensor | None]
+        self, x: Tensor, attention: AttentionContext, memories: list[Memory], caches: Sequence[Tensor | None]
     ) -> Tensor:
         for layer, memory, cache in zip(self.decoder, memories, caches, strict=True):
-            x = layer.forward(x, run, memory, cache)
-        return self.decoder_norm.forward(x) if self.shape.norm == "pre" else x
+            x = layer(x, attention, memory, cache)
+        return self.decoder_norm(x) if self.shape.norm == "pre" else x
 
     def input_context(self, languages: tuple[str, str], side: int, positions: slice | Tensor) -> Tensor:
         """[length, 1 or batch, width]: added to the units' embeddings, to say where and whose they are."""
@@ -187,9 +192,11 @@ class Transformer(nn.Module):
             x = (self.encoder_norm, self.decoder_norm)[side](x)
         return drop(x, dropout)
 
-    def _pass(self, steps: slice, length: int, dropout: float, mask: Tensor | None) -> Pass:
+    def _attention_context(
+        self, steps: slice, length: int, dropout: float, mask: Tensor | None
+    ) -> AttentionContext:
         rotations = self.rotations
-        return Pass(length, dropout, None if rotations is None else rotations[steps], mask)
+        return AttentionContext(length, dropout, None if rotations is None else rotations[steps], mask)
 
 
 def _angles(width: int) -> Tensor:

@@ -9,7 +9,7 @@ from kinmt.text.sentences import Sentences
 from kinmt.text.vocabulary import PAD
 
 
-class Rivals(NamedTuple):
+class Candidates(NamedTuple):
     """The units that a batch is scored over, in rising order, and how many units each stands for."""
 
     units: np.ndarray
@@ -23,7 +23,7 @@ class Batch:
     target: np.ndarray  # the decoder reads all but the last column, and predicts all but the first
     positions: np.ndarray | None = None  # of the target's tokens, if they do not start at 0
     hidden: np.ndarray | None = None  # source positions that the decoder may not attend to
-    rivals: Rivals | None = None  # if not all units of the target language and of the source
+    candidates: Candidates | None = None  # if not all units of the target language and of the source
 
     @property
     def tokens(self) -> int:

@@ -13,7 +13,7 @@ from safetensors.torch import save_file
 from kinmt.errors import KinmtError
 from kinmt.files import atomic
 
-# 3 added the optimiser's state for letter runs.
+# 3 added the optimiser's state for character n-grams.
 FORMAT_VERSION = 3
 # What format 1 lacks.
 _ADDED_IN_2: dict[str, Any] = {"kept": [], "losses": {}}
@@ -37,7 +37,7 @@ def save_checkpoint(path: Path, state: dict[str, Any]) -> None:
         raise OSError(f"Cannot save {path}: {error}") from None
 
 
-def load_checkpoint(path: Path) -> dict[str, Any]:
+def load_checkpoint(path: Path, with_tensors: bool = True) -> dict[str, Any]:
     try:
         with safe_open(path, "pt") as file:
             metadata = file.metadata()
@@ -45,7 +45,9 @@ def load_checkpoint(path: Path) -> dict[str, Any]:
                 state = json.loads(
                     metadata["state"],
                     object_hook=lambda entry: (
-                        file.get_tensor(entry[_TENSOR]).clone() if _TENSOR in entry else entry
+                        file.get_tensor(entry[_TENSOR]).clone()
+                        if with_tensors and _TENSOR in entry
+                        else entry
                     ),
                 )
                 return deepcopy(_ADDED_IN_2) | state

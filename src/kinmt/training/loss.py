@@ -7,14 +7,18 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from kinmt.model.device import to_device
 from kinmt.model.transformer import Transformer
-from kinmt.text.vocabulary import PAD, RESERVED
+from kinmt.text.vocabulary import PAD
 from kinmt.training.batches import Batch
+from kinmt.training.sampled_softmax import all_candidates
 
 # Logits computed at a time: on a CPU, few enough to stay in its cache.
 _CHUNK_LOGITS = {"cpu": 1 << 21, "cuda": 1 << 28}
 # Rounding the number of units up keeps matrix shapes few, so their compiled kernels are reused.
 _UNIT_MULTIPLE = 128
+# Keeps a sum over all tokens of a batch within the range of fp16.
+_SUM_SCALE = 1 / 64
 
 
 class FusedCrossEntropy(torch.autograd.Function):
@@ -34,16 +38,18 @@ class FusedCrossEntropy(torch.autograd.Function):
             likelihood = gradient[right]
             gradient[right] = likelihood - 1  # Not `scatter_`, which takes all of a bf16 matrix through fp32.
             torch.mm(gradient, weight, out=states_gradient[rows])
-            weight_gradient.addmm_(gradient.T, states[rows])
+            weight_gradient.addmm_(gradient.T, states[rows], alpha=_SUM_SCALE)
             bias_gradient += gradient.sum(0)
             likelihoods.append(likelihood)
-        ctx.save_for_backward(states_gradient, weight_gradient, bias_gradient.to(bias.dtype))
-        return -torch.cat(likelihoods).float().clamp_min(1e-37).log().mean()
+        ctx.save_for_backward(states_gradient, weight_gradient, (bias_gradient * _SUM_SCALE).to(bias.dtype))
+        least = 6e-8 if states.dtype == torch.float16 else 1e-37
+        return -torch.cat(likelihoods).float().clamp_min(least).log().mean()
 
     @staticmethod
     def backward(ctx: Any, outer: Tensor) -> tuple[Tensor | None, ...]:
-        scale = outer / len(ctx.saved_tensors[0])
-        return *(gradient * scale for gradient in ctx.saved_tensors), None
+        states, weight, bias = ctx.saved_tensors
+        scale = outer / len(states)
+        return states * scale, weight * (scale / _SUM_SCALE), bias * (scale / _SUM_SCALE), None
 
 
 def batch_loss(
@@ -59,7 +65,7 @@ def batch_loss(
     """
 
     def on_device(array: np.ndarray) -> Tensor:
-        return torch.from_numpy(np.ascontiguousarray(array)).to(model.embedding.device)
+        return to_device(array, model.embedding.device)
 
     source, target = on_device(batch.source), on_device(batch.target)
     hidden = None if batch.hidden is None else on_device(batch.hidden)
@@ -67,33 +73,26 @@ def batch_loss(
     memories = model.encode(source, batch.languages, dropout, hidden)
     states = model.decode(target[:, :-1], batch.languages, memories, dropout, positions)
 
-    real = on_device(np.flatnonzero(batch.target[:, 1:].T != PAD))
-    states = states.flatten(0, 1).index_select(0, real)  # [target tokens, width]
-    labels = target[:, 1:].T.flatten()[real]
+    labels = batch.target[:, 1:].T.ravel()
+    real = np.flatnonzero(labels != PAD)
+    states = states.flatten(0, 1).index_select(0, on_device(real))  # [target tokens, width]
 
     whole = whole or batch
-    if whole.rivals:
-        units, stands_for = map(on_device, whole.rivals)
-    else:
-        scored = model.units_of(batch.languages[1])
-        present = np.append(whole.source[whole.source >= RESERVED], whole.target[whole.target != PAD])
-        scored[on_device(present.astype(np.int64))] = True
-        units = scored.nonzero()[:, 0]
-        stands_for = torch.ones_like(units, dtype=torch.float32)
-    filler = -len(units) % _UNIT_MULTIPLE
-    weight, bias = F.embedding(units, model.output_table), model.output_bias[units]
-    columns = torch.searchsorted(units, labels)
-    cross_entropy = FusedCrossEntropy.apply(
-        states,
-        F.pad(weight, (0, 0, 0, filler)),
-        F.pad((bias + stands_for.log()).to(bias.dtype), (0, filler), value=-torch.inf),
-        columns,
+    scored, weights = whole.candidates or all_candidates(
+        model.units_of(batch.languages[1]).cpu().numpy(), whole
     )
+    columns = on_device(np.searchsorted(scored, labels[real]))
+    # The filler stands for no unit, so its logits are minus infinity.
+    units, stands_for = (
+        on_device(np.pad(part, (0, -len(part) % _UNIT_MULTIPLE))) for part in (scored, weights)
+    )
+    weight, bias = F.embedding(units, model.output_table), model.output_bias.index_select(0, units)
+    cross_entropy = FusedCrossEntropy.apply(states, weight, (bias + stands_for.log()).to(bias.dtype), columns)
     loss = cross_entropy
     if label_smoothing:
         # Smoothing adds the gap between the right logit and the mean logit, which needs no softmax.
         shares = (stands_for / stands_for.sum()).to(bias.dtype)
-        right = (states * F.embedding(columns, weight)).sum(1) + bias[columns]
+        right = (states * F.embedding(columns, weight)).sum(1) + F.embedding(columns, bias[:, None])[:, 0]
         mean = states.mean(0) @ (shares @ weight) + shares @ bias
         loss = loss + label_smoothing * (right.float().mean() - mean)
-    return loss, cross_entropy.detach(), len(labels)
+    return loss, cross_entropy.detach(), len(real)

@@ -1,4 +1,4 @@
-"""Muon for the layers' matrices and Adam for the rest, on fp32 masters of a model that may run in bf16.
+"""Muon (Jordan et al., 2024) for the layers' matrices and Adam for the rest, on fp32 master weights.
 
 All parameters lie in one flat array. `torch.optim.Muon` is not used because it takes one matrix at a
 time, always in bf16, which many CPUs only emulate.
@@ -13,18 +13,23 @@ from torch.optim.adam import adam
 
 from kinmt.model.transformer import Transformer
 from kinmt.training import ranks
+from kinmt.training.ngrams import CharNgrams, NgramOptimizer
 from kinmt.training.settings import OptimizerSettings
-from kinmt.training.spelling import LetterRuns, RunOptimizer
 
 _MOMENTUM = 0.85
+# Dynamic loss scaling for fp16 (Micikevicius et al., 2018): halved on overflow, and doubled now and then.
+_FIRST_LOSS_SCALE, _STEPS_BETWEEN_DOUBLINGS = 2.0**13, 1000
 _ADAM_BETAS = (0.9, 0.98)
 # Each quintic is the minimax fit to 1 on the range that the one before leaves, starting from [0.008, 1].
 # Three do the work of Muon's usual five, which take two fifths of an update on a CPU.
 _NEWTON_SCHULZ = ((7.5738, -20.8914, 14.7576), (3.8673, -3.0527, 0.6267), (2.8312, -2.0437, 0.4327))
 
 
-def orthogonalize(matrices: Tensor) -> Tensor:
-    """Bring the singular values of each of [count, rows, columns] near 1."""
+def orthogonalize(matrices: Tensor, dtype: torch.dtype = torch.float32) -> Tensor:
+    """Bring the singular values of each of [count, rows, columns] near 1, computing in `dtype`."""
+    if dtype == torch.float16:  # It cannot hold numbers as small as a gradient's.
+        matrices = matrices / _norms(matrices)
+    matrices = matrices.to(dtype)
     tall = matrices.shape[1] > matrices.shape[2]
     x = matrices.mT if tall else matrices
     x = (x / _norms(x)).contiguous()
@@ -51,7 +56,7 @@ class Optimizer:
         model: Transformer,
         dtype: torch.dtype,
         settings: OptimizerSettings,
-        runs: LetterRuns | None = None,
+        ngrams: CharNgrams | None = None,
     ) -> None:
         """Takes the masters from `model`, and converts the model to `dtype`."""
         matrices = dict(sorted(model.layer_matrices().items(), key=lambda item: item[1].shape))
@@ -76,14 +81,15 @@ class Optimizer:
         self._momentum = torch.zeros_like(self._masters)
         self._adam_start = self._matrix_size if self._use_muon else 0
         self._variance = torch.zeros_like(self._masters[self._adam_start :])
-        self._steps = self._masters.new_zeros(())
+        self._steps = 0
+        self.loss_scale = _FIRST_LOSS_SCALE if dtype == torch.float16 else 1.0
         masters, gradients = self.by_name(self._masters), self.by_name(self._gradient)
         self._embedding_decay = settings.embedding_decay
         self._decayed_tables = [masters[name] for name in model.unit_tables() if settings.embedding_decay]
-        self._run_optimizers = {
-            name: RunOptimizer(runs, masters[name], gradients[name], _ADAM_BETAS)
+        self._ngram_optimizers = {
+            name: NgramOptimizer(ngrams, masters[name], gradients[name], _ADAM_BETAS)
             for name in model.unit_tables()
-            if runs
+            if ngrams
         }
 
     @property
@@ -106,20 +112,31 @@ class Optimizer:
         self._cleared = True
 
     def add_gradient(self, loss: Tensor) -> None:
-        parts = torch.autograd.grad(loss, list(self._parameters.values()), materialize_grads=True)
-        (torch._foreach_copy_ if self._cleared else torch._foreach_add_)(self._gradients, parts)
+        parts = torch.autograd.grad(
+            loss * self.loss_scale, list(self._parameters.values()), materialize_grads=True
+        )
+        if self._gradient.is_cuda:
+            # Lists of mixed types would take a kernel for each parameter.
+            flat = torch.cat([part.flatten() for part in parts])
+            (self._gradient.copy_ if self._cleared else self._gradient.add_)(flat)
+        else:
+            (torch._foreach_copy_ if self._cleared else torch._foreach_add_)(self._gradients, parts)
         self._cleared = False
 
     def step(self, rate: float, embedding_rate: float) -> bool:
-        """Update by all ranks' gradients. If they are not finite, change nothing and return False."""
+        """Update by all ranks' gradients. If they are not finite, change nothing and return False.
+
+        Reading the gradient's norm is an update's one wait for a GPU.
+        """
         if self._cleared:  # This rank had no rows.
             self._gradient.zero_()
-        ranks.add_up(self._gradient)
-        norm = float(self._gradient.dot(self._gradient)) ** 0.5
+        ranks.all_reduce(self._gradient)
+        norm = float(self._gradient.dot(self._gradient)) ** 0.5 / self.loss_scale
         if not math.isfinite(norm):
+            self.loss_scale = max(1.0, self.loss_scale / 2)
             return False
-        if norm > self._clip_norm:
-            self._gradient *= self._clip_norm / norm
+        if (factor := self._clip_norm / max(norm, self._clip_norm) / self.loss_scale) != 1:
+            self._gradient *= factor
         self._masters[: self._matrix_size] *= 1 - rate * self._weight_decay
         for table in self._decayed_tables:
             table *= 1 - embedding_rate * self._embedding_decay
@@ -129,8 +146,10 @@ class Optimizer:
             self._adam(0, self._matrix_size, rate)
         self._adam(self._matrix_size, len(self._masters), embedding_rate)
         self._steps += 1
-        for optimizer in self._run_optimizers.values():
-            optimizer.step(embedding_rate, int(self._steps))
+        for optimizer in self._ngram_optimizers.values():
+            optimizer.step(embedding_rate, self._steps)
+        if self._working.dtype == torch.float16 and self._steps % _STEPS_BETWEEN_DOUBLINGS == 0:
+            self.loss_scale = min(2 * self.loss_scale, _FIRST_LOSS_SCALE)
         self._working.copy_(self._masters)
         return True
 
@@ -141,7 +160,7 @@ class Optimizer:
             start = part.stop
             momentum = self._momentum[part].lerp_(self._gradient[part], 1 - _MOMENTUM)
             nesterov = self._gradient[part].lerp_(momentum, _MOMENTUM)
-            update = orthogonalize(nesterov.view(stack).to(self._working.dtype))
+            update = orthogonalize(nesterov.view(stack), self._working.dtype)
             # Scaled so that, as with Adam, `rate` is about the size of the change to each weight.
             nesterov.view(stack).copy_(update)
             self._masters[part].sub_(nesterov, alpha=rate * max(stack[1:]) ** 0.5)
@@ -153,7 +172,7 @@ class Optimizer:
             exp_avgs=[self._momentum[start:stop]],
             exp_avg_sqs=[self._variance[start - self._adam_start : stop - self._adam_start]],
             max_exp_avg_sqs=[],
-            state_steps=[self._steps.clone()],
+            state_steps=[self._masters.new_full((), self._steps)],
             fused=True,
             amsgrad=False,
             beta1=_ADAM_BETAS[0],
@@ -165,21 +184,25 @@ class Optimizer:
         )
 
     def state_dict(self) -> dict[str, Tensor]:
-        of_runs = {
+        of_ngrams = {
             f"{name}.runs.{part}": getattr(optimizer, part)
-            for name, optimizer in self._run_optimizers.items()
+            for name, optimizer in self._ngram_optimizers.items()
             for part in ("momentum", "variance")
         }
-        return of_runs | {
+        return of_ngrams | {
             "masters": self._masters,
             "momentum": self._momentum,
             "variance": self._variance,
-            "steps": self._steps,
+            "steps": torch.tensor(self._steps),
+            "loss_scale": torch.tensor(self.loss_scale),
         }
 
     def load_state_dict(self, state: dict[str, Tensor]) -> None:
-        """A checkpoint before format 3 has nothing for the letter runs, which then start from rest."""
+        """A checkpoint before format 3 has nothing for the n-grams, which then start from rest."""
         for name, tensor in self.state_dict().items():
-            if name in state or ".runs." not in name:
+            if name in state or not (".runs." in name or name == "loss_scale"):
                 tensor.copy_(state[name])
+        self._steps = int(state["steps"])
+        if self._working.dtype == torch.float16:
+            self.loss_scale = float(state.get("loss_scale", self.loss_scale))
         self._working.copy_(self._masters)

@@ -18,13 +18,14 @@ from kinmt.text.sentences import Sentences
 
 
 @contextmanager
-def together() -> Iterator[None]:
+def process_group() -> Iterator[None]:
     if "TORCHELASTIC_RUN_ID" not in os.environ:
         yield
         return
     if torch.cuda.is_available():
         torch.cuda.set_device(int(os.environ["LOCAL_RANK"]))
-    distributed.init_process_group("nccl" if torch.cuda.is_available() else "gloo")
+    # Counts and clocks go between CPUs, so that they do not wait for the GPUs.
+    distributed.init_process_group("cpu:gloo,cuda:nccl" if best_device().type == "cuda" else "gloo")
     try:
         yield
     except Paused:
@@ -45,7 +46,7 @@ def own_rows() -> slice:
     return slice(rank(), None, count())
 
 
-def add_up(tensor: Tensor) -> Tensor:
+def all_reduce(tensor: Tensor) -> Tensor:
     """In place."""
     if count() > 1:
         distributed.all_reduce(tensor)
@@ -55,7 +56,7 @@ def add_up(tensor: Tensor) -> Tensor:
 def total(numbers: Sequence[float] | np.ndarray) -> np.ndarray:
     if count() == 1:
         return np.asarray(numbers)
-    return add_up(torch.tensor(numbers, dtype=torch.float64, device=best_device())).cpu().numpy()
+    return all_reduce(torch.tensor(numbers, dtype=torch.float64)).numpy()
 
 
 def gather(own: Sentences, lines: int) -> Sentences:

@@ -16,7 +16,7 @@ from kinmt.training.settings import metric_of
 KEPT_FOLDER = "checkpoints"
 
 
-def merit(entry: dict[str, Any]) -> float:
+def signed_score(entry: dict[str, Any]) -> float:
     metric = metric_of(entry)
     return -entry[metric] if metric == "perplexity" else entry[metric]
 
@@ -31,33 +31,37 @@ class Selection:
         self._optimizer, self._keep = optimizer, keep
         self.history: list[dict[str, Any]] = []
         self.best_masters: Tensor | None = None
-        # The merits and updates of the checkpoints that are kept for averaging, the best first.
+        # The scores and updates of the checkpoints that are kept for averaging, the best first.
         self._kept: list[list[float]] = []
 
     def add(self, entry: dict[str, Any]) -> None:
         """The scores of the present weights. A tie goes to them, but does not restore patience."""
-        if all(merit(entry) >= merit(earlier) for earlier in self.history):
+        if all(signed_score(entry) >= signed_score(earlier) for earlier in self.history):
             self.best_masters = self._optimizer.masters.to("cpu", copy=True)
         self.history.append(entry)
 
-    def stalls(self) -> list[int]:
+    def validations_without_gain(self) -> list[int]:
         """For each validation, how many have passed since the last new best."""
-        stalls: list[int] = []
+        validations_without_gain: list[int] = []
         best = -float("inf")
         for entry in self.history:
-            stalls.append(0 if merit(entry) > best or not stalls else stalls[-1] + 1)
-            best = max(best, merit(entry))
-        return stalls
+            validations_without_gain.append(
+                0
+                if signed_score(entry) > best or not validations_without_gain
+                else validations_without_gain[-1] + 1
+            )
+            best = max(best, signed_score(entry))
+        return validations_without_gain
 
     def offer(self, state: Path, update: int) -> None:
         """Keep the present weights if they are among the best. Without dev sets, the latest are."""
-        candidate = [merit(self.history[-1]) if self.history else 0, update]
+        candidate = [signed_score(self.history[-1]) if self.history else 0, update]
         self._kept = sorted([*self._kept, candidate], reverse=True)[: self._keep]
         if candidate in self._kept and ranks.rank() == 0:
             with atomic(state / KEPT_FOLDER / str(update), durable=True) as partial:
                 save_weights(partial, self._optimizer.by_name(self._optimizer.masters))
 
-    def forget_the_beaten(self, state: Path) -> None:
+    def prune_checkpoints(self, state: Path) -> None:
         """Only once a checkpoint is saved, since a resumed run may still need them."""
         wanted = {str(update) for _, update in self._kept}
         for file in visible_files(state / KEPT_FOLDER) if self._kept else ():

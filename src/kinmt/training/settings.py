@@ -227,7 +227,9 @@ class TrainingSettings(Settings):
         None,
     )
     generate_ahead: int = setting("Batches that `bt` and `xbt` translate at once", 8, ge=1)
-    precision: Literal["auto", "bf16", "fp32"] = setting("`auto` is bf16 where the hardware has it", "auto")
+    precision: Literal["auto", "bf16", "fp16", "fp32"] = setting(
+        "`auto` is bf16 where the hardware has it, and fp16 on a T4 or a V100", "auto"
+    )
 
     def __post_init__(self) -> None:
         if isinstance(self.sampled_units, int) and self.sampled_units < 1:

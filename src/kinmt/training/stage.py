@@ -18,14 +18,15 @@ from kinmt.text.pipeline import load_segmenter
 from kinmt.text.segmenter import Segmenter
 from kinmt.text.vocabulary import Vocabulary
 from kinmt.training import ranks
-from kinmt.training.first_weights import initialize
+from kinmt.training.checkpoint import load_checkpoint
+from kinmt.training.initialization import initialize
+from kinmt.training.ngrams import CharNgrams
 from kinmt.training.optimizer import Optimizer
-from kinmt.training.rivals import RivalSampler
+from kinmt.training.sampled_softmax import CandidateSampler
 from kinmt.training.schedule import Schedule, peak_rates
 from kinmt.training.settings import TrainingSettings
-from kinmt.training.spelling import LetterRuns
 from kinmt.training.tasks import Task
-from kinmt.training.trainer import Hyperparameters, Trainer
+from kinmt.training.trainer import CHECKPOINT_FILE, Hyperparameters, Trainer
 from kinmt.training.validation import DevSet, Validation
 
 log = logging.getLogger(__name__)
@@ -33,6 +34,8 @@ log = logging.getLogger(__name__)
 RECORD_FILE = "training.json"
 _EPOCHS_WITHOUT_DROPOUT = 6
 _SAMPLED_UNITS = 600
+# On a laptop, and on a GPU.
+_UPDATES_A_SECOND = (5, 20)
 
 
 def train(
@@ -48,8 +51,12 @@ def train(
     budget: float = 1.0,
 ) -> None:
     """Train a new model of the shape `start`, or go on from the weights in the model folder `start`."""
-    with ranks.together():
-        trainer = build_trainer(settings, corpora, dev, subwords, languages, start, seed, budget)
+    with ranks.process_group():
+        checkpoint = state / CHECKPOINT_FILE
+        began = load_checkpoint(checkpoint, with_tensors=False) if checkpoint.exists() else {}
+        trainer = build_trainer(
+            settings, corpora, dev, subwords, languages, start, seed, budget, began.get("gpu_defaults")
+        )
         weights = trainer.run(state)
     if ranks.rank():
         return
@@ -60,7 +67,7 @@ def train(
         "kinmt": __version__,
         "device": trainer.model.embedding.device.type,
         "precision": str(trainer.model.embedding.dtype),
-        "batch_tokens": batch_tokens(settings),
+        "batch_tokens": settings.batch_size(trainer.hyperparameters.gpu_defaults),
         "warmup": schedule.warmup,
         "decay": schedule.decay,
         "updates": schedule.updates,
@@ -82,20 +89,24 @@ def build_trainer(
     start: Path | ModelSettings,
     seed: int,
     budget: float = 1.0,
+    gpu_defaults: bool | None = None,
 ) -> Trainer:
+    """The default shape, batch and softmax are those for the device, unless `gpu_defaults` says which."""
     device = best_device()
+    gpu_defaults = device.type == "cuda" if gpu_defaults is None else gpu_defaults
+    batch_tokens = settings.batch_size(gpu_defaults)
     vocabulary = Vocabulary.load(subwords)
     segmenter = load_segmenter(subwords) if vocabulary.has_markers else None
-    tasks = _build_tasks(settings, corpora, vocabulary, segmenter, seed)
+    tasks = _build_tasks(settings, corpora, vocabulary, segmenter, batch_tokens, seed)
     epoch_tokens = sum(task.tokens for task in tasks)
     counts = _counts_by_language(corpora.values())
     targets = sorted({task.route.target for task in tasks})
-    runs = LetterRuns(vocabulary.units) if settings.optimizer.shares_spelling else None
+    ngrams = CharNgrams(vocabulary.units) if settings.optimizer.shares_spelling else None
     if isinstance(start, Path):
         model = load_model(start)
     else:
-        model = Transformer(start.shape(epoch_tokens, device.type == "cuda"), len(vocabulary), [])
-        initialize(model, seed, np.sum([counts[target] for target in targets], 0), runs)
+        model = Transformer(start.shape(epoch_tokens, gpu_defaults), len(vocabulary), [])
+        initialize(model, seed, np.sum([counts[target] for target in targets], 0), ngrams)
     model.has_markers = vocabulary.has_markers
     model.add_languages(languages)
     model.directions = model.directions.adding(
@@ -103,14 +114,20 @@ def build_trainer(
     )
     for language, used in counts.items():
         model.add_units(language, used)
-    samplers = _samplers(model, {target: counts[target] for target in targets}, settings)
+    size = settings.sampled_units or ("all" if gpu_defaults else _SAMPLED_UNITS)
+    samplers = {
+        target: CandidateSampler(
+            counts[target], model.units_of(target).numpy(), None if size == "all" else size
+        )
+        for target in targets
+    }
 
     dtype = compute_dtype(device, settings.precision)
-    optimizer = Optimizer(model.to(device), dtype, settings.optimizer, runs)
-    epoch_updates = epoch_tokens / batch_tokens(settings) / settings.accumulate
+    optimizer = Optimizer(model.to(device), dtype, settings.optimizer, ngrams)
+    epoch_updates = epoch_tokens / batch_tokens / settings.accumulate
     schedule = Schedule(settings, epoch_updates, budget)
     hyperparameters = _hyperparameters(
-        settings, schedule, epoch_updates, model.shape.width, isinstance(start, Path), seed
+        settings, schedule, epoch_updates, model.shape.width, isinstance(start, Path), seed, gpu_defaults
     )
     log.info(
         "%.1f million parameters on %s in %s; an epoch is %d updates",
@@ -125,10 +142,6 @@ def build_trainer(
     return Trainer(model, optimizer, tasks, samplers, validation, schedule, settings, hyperparameters)
 
 
-def batch_tokens(settings: TrainingSettings) -> int:
-    return settings.batch_size(best_device().type == "cuda")
-
-
 def _counts_by_language(corpora: Iterable[Path]) -> dict[str, np.ndarray]:
     having: dict[str, list[Path]] = {}
     for corpus in corpora:
@@ -137,23 +150,12 @@ def _counts_by_language(corpora: Iterable[Path]) -> dict[str, np.ndarray]:
     return {language: unit_counts(found, language) for language, found in having.items()}
 
 
-def _samplers(
-    model: Transformer, counts: dict[str, np.ndarray], settings: TrainingSettings
-) -> dict[str, RivalSampler]:
-    size = settings.sampled_units or ("all" if best_device().type == "cuda" else _SAMPLED_UNITS)
-    allowed = {language: model.units_of(language).numpy() for language in counts}
-    return {
-        language: RivalSampler(counts[language], units, size)
-        for language, units in allowed.items()
-        if size != "all" and units.sum() > size
-    }
-
-
 def _build_tasks(
     settings: TrainingSettings,
     corpora: dict[str, Path],
     vocabulary: Vocabulary,
     segmenter: Segmenter | None,
+    batch_tokens: int,
     seed: int,
 ) -> list[Task]:
     halves = np.array(vocabulary.halves()) if settings.subword_dropout else None
@@ -167,7 +169,7 @@ def _build_tasks(
                 sides[entry.corpus],
                 halves,
                 settings,
-                batch_tokens(settings),
+                batch_tokens,
                 (seed, len(tasks)),
                 segmenter,
             )
@@ -184,12 +186,16 @@ def _hyperparameters(
     width: int,
     continued: bool,
     seed: int,
+    gpu_defaults: bool,
 ) -> Hyperparameters:
     rate, embedding_rate = peak_rates(settings, width, continued)
     dropout = settings.dropout
     if dropout is None:
-        # Dropout only slows a model that sees each sentence a few times. Minutes count at a laptop's pace.
-        updates = schedule.total_updates or (schedule.total_seconds or float("inf")) * 5
+        # Dropout only slows a model that sees each sentence a few times.
+        updates = (
+            schedule.total_updates
+            or (schedule.total_seconds or float("inf")) * _UPDATES_A_SECOND[gpu_defaults]
+        )
         dropout = 0.1 if updates > _EPOCHS_WITHOUT_DROPOUT * epoch_updates else 0.0
     return Hyperparameters(
         rate=rate,
@@ -199,4 +205,5 @@ def _hyperparameters(
         patience=settings.stop.patience,
         blend=continued and settings.validate.blend,
         seed=seed,
+        gpu_defaults=gpu_defaults,
     )

@@ -79,6 +79,7 @@ class Task:
         self._position = 0
         self._epoch_order = (-1, self._rows)
         self._batches: list[np.ndarray] = []
+        self._prepared: Batch | None = None
         self._whole_sources = self._window_sources = self._window_targets = Sentences.from_lists([])
 
     def next_batch(self, model: Transformer) -> Batch:
@@ -87,13 +88,20 @@ class Task:
             self._position = 0
             sources = self._read.take(self._window_rows())
             self._open_window(self._generate(model, sources) if self.settings.kind.generates else sources)
-        rows = self._batches[self._position]
+        batch, self._prepared = self._prepared or self._batch(len(model.embedding)), None
         self._position += 1
+        return batch
 
-        languages = (self.route.source, self.route.target)
+    def prepare(self, vocabulary_size: int) -> None:
+        """Make the next batch ahead of time, if it is of this window. That changes no state."""
+        if self._position < len(self._batches):
+            self._prepared = self._prepared or self._batch(vocabulary_size)
+
+    def _batch(self, vocabulary_size: int) -> Batch:
+        rows, languages = self._batches[self._position], (self.route.source, self.route.target)
         sources, targets = self._window_sources.take(rows), self._window_targets.take(rows)
-        random = self._random(_NOISE, self._window, self._position)
-        return self.settings.kind.batch(Examples(languages, sources, targets, len(model.embedding)), random)
+        random = self._random(_NOISE, self._window, self._position + 1)
+        return self.settings.kind.batch(Examples(languages, sources, targets, vocabulary_size), random)
 
     def state_dict(self) -> dict[str, Any]:
         state: dict[str, Any] = {"window": self._window, "position": self._position}
@@ -103,7 +111,7 @@ class Task:
         return state
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
-        self._window, self._position = state["window"], state["position"]
+        self._window, self._position, self._prepared = state["window"], state["position"], None
         self.seconds_generating = state["seconds_generating"]
         if self._window < 0:
             return

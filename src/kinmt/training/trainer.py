@@ -18,7 +18,7 @@ from kinmt.training.checkpoint import load_checkpoint, save_checkpoint
 from kinmt.training.loss import batch_loss
 from kinmt.training.optimizer import Optimizer
 from kinmt.training.progress import Progress
-from kinmt.training.rivals import RivalSampler
+from kinmt.training.sampled_softmax import CandidateSampler
 from kinmt.training.schedule import Schedule
 from kinmt.training.selection import Selection
 from kinmt.training.settings import TrainingSettings, metric_of
@@ -46,6 +46,8 @@ class Hyperparameters:
     patience: int | None
     blend: bool
     seed: int
+    # Whether the defaults are a GPU's. They stay when the stage goes on on another device.
+    gpu_defaults: bool
 
 
 class Trainer:
@@ -54,13 +56,13 @@ class Trainer:
         model: Transformer,
         optimizer: Optimizer,
         tasks: list[Task],
-        samplers: dict[str, RivalSampler],
+        samplers: dict[str, CandidateSampler],
         validation: Validation,
         schedule: Schedule,
         settings: TrainingSettings,
         hyperparameters: Hyperparameters,
     ) -> None:
-        """`samplers` are for the target languages that have more units than an update scores."""
+        """`samplers` are by target language."""
         self.model = model
         self._samplers = samplers
         self.optimizer = optimizer
@@ -117,20 +119,23 @@ class Trainer:
     def _save(self, state: Path) -> None:
         if ranks.rank() == 0:
             save_checkpoint(state / CHECKPOINT_FILE, self.state_dict())
-            self.selection.forget_the_beaten(state)
+            self.selection.prune_checkpoints(state)
 
     def step(self) -> int:
         """One update. Returns its number of target tokens."""
         tasks = [self._next_task() for _ in range(self.settings.accumulate)]
         batches = [task.next_batch(self.model) for task in tasks]
         random = np.random.default_rng([self.hyperparameters.seed, self.schedule.updates])
-        for index, batch in enumerate(batches):
-            if sampler := self._samplers.get(batch.languages[1]):
-                batches[index] = sampler.add_to(batch, random)
-        losses = ranks.total(self._gradient_within_memory(batches))
+        batches = [self._samplers[batch.languages[1]].add_to(batch, random) for batch in batches]
+        # They have arrived once the optimiser has waited for the gradient.
+        own_losses = self._gradient_within_memory(batches).to("cpu", non_blocking=True)
+        for task in tasks:
+            task.prepare(len(self.model.embedding))  # While a GPU is busy.
         factor = self.schedule.rate_factor() * self._plateau_factor
         rates = (self.hyperparameters.rate * factor, self.hyperparameters.embedding_rate * factor)
-        updated = np.isfinite(losses).all() and self.optimizer.step(*rates)
+        may_have_overflowed = self.optimizer.loss_scale > 1
+        updated = self.optimizer.step(*rates)
+        losses = ranks.total(own_losses.tolist())
         self.schedule.updates += 1
         if updated:
             self._failed_updates = 0
@@ -139,6 +144,8 @@ class Trainer:
                     task.name, loss, batch.tokens, task.generation if task.settings.kind.generates else None
                 )
             return sum(batch.tokens for batch in batches)
+        if may_have_overflowed:
+            return 0
         self._failed_updates += 1
         log.warning("update %d (%s) is skipped: its loss is not finite", self.schedule.updates, tasks[0].name)
         if self._failed_updates >= MAX_FAILED_UPDATES:
@@ -147,7 +154,7 @@ class Trainer:
             )
         return 0
 
-    def _gradient_within_memory(self, batches: list[Batch]) -> list[float]:
+    def _gradient_within_memory(self, batches: list[Batch]) -> Tensor:
         while True:
             try:
                 return self._gradient(batches)
@@ -162,7 +169,7 @@ class Trainer:
             self._batch_parts *= 2
             log.warning("out of memory, so each batch is now computed in %d parts", self._batch_parts)
 
-    def _gradient(self, batches: list[Batch]) -> list[float]:
+    def _gradient(self, batches: list[Batch]) -> Tensor:
         """Of this rank's rows. Returns their share of each batch's mean cross-entropy."""
         settings = self.hyperparameters
         if settings.dropout:
@@ -180,7 +187,7 @@ class Trainer:
                 )
                 self.optimizer.add_gradient(loss * (tokens / all_tokens))
                 losses[index] += cross_entropy * (tokens / batch.tokens)
-        return losses.tolist()
+        return losses
 
     def _next_task(self) -> Task:
         """Tasks take turns in proportion to their weights."""
@@ -211,7 +218,9 @@ class Trainer:
         settings = self.settings.optimizer
         if self.schedule.decay == "plateau":
             plateaus = sum(
-                stall % settings.plateau_patience == 0 for stall in self.selection.stalls() if stall
+                stall % settings.plateau_patience == 0
+                for stall in self.selection.validations_without_gain()
+                if stall
             )
             self._plateau_factor = settings.plateau_factor**plateaus
 
@@ -227,12 +236,15 @@ class Trainer:
 
     def _out_of_patience(self) -> bool:
         patience = self.hyperparameters.patience
-        return bool(patience and self.selection.history and self.selection.stalls()[-1] >= patience)
+        return bool(
+            patience and self.selection.history and self.selection.validations_without_gain()[-1] >= patience
+        )
 
     def state_dict(self) -> dict[str, Any]:
         return {
             "optimizer": self.optimizer.state_dict(),
             "tasks": [task.state_dict() for task in self.tasks],
+            "gpu_defaults": self.hyperparameters.gpu_defaults,
             "updates": self.schedule.updates,
             "seconds": self.schedule.seconds,
             "credit": self._credit,

@@ -1,7 +1,8 @@
 """Units that are spelt alike learn from each other.
 
-As in fastText, a unit's embedding is its own vector plus one for each run of its letters. Only the sum is
-stored: a change to a run's vector is added to all units that have the run, so the model stays a plain one.
+As in fastText (Bojanowski et al., 2017), a unit's embedding is its own vector plus one for each of its
+character n-grams. Only the sum is stored: a change to an n-gram's vector is added to all units that have it,
+so the model stays a plain one.
 """
 
 from collections import Counter
@@ -14,16 +15,16 @@ from torch import Tensor
 
 from kinmt.text.accents import fold
 
-_RUN_LENGTHS = (3, 4, 5)
+_NGRAM_LENGTHS = (3, 4, 5)
 _EDGE_LENGTHS = (2, 3)
 
 
-def _letter_runs(unit: str) -> set[tuple[str, str]]:
+def _char_ngrams(unit: str) -> set[tuple[str, str]]:
     """Without case and accents."""
     text = fold(unit.lower())
-    runs = {("in", text[at : at + n]) for n in _RUN_LENGTHS for at in range(len(text) - n + 1)}
+    ngrams = {("in", text[at : at + n]) for n in _NGRAM_LENGTHS for at in range(len(text) - n + 1)}
     edges = {edge for n in _EDGE_LENGTHS for edge in (("start", text[:n]), ("end", text[-n:]))}
-    return {("all", text.strip()), *runs, *edges} if text else set()
+    return {("all", text.strip()), *ngrams, *edges} if text else set()
 
 
 class _Sparse(NamedTuple):
@@ -52,41 +53,53 @@ class _Sparse(NamedTuple):
         return _Sparse(*(part.to(device) for part in self))
 
 
-class LetterRuns:
-    """Which units have which of the runs that more than one has."""
+class CharNgrams:
+    """Which units have which of the ngrams that more than one has."""
 
     def __init__(self, units: Sequence[str]) -> None:
-        runs = [sorted(_letter_runs(unit)) for unit in units]
-        counts = Counter(run for own in runs for run in own)
-        numbers = {run: number for number, run in enumerate(run for run, n in counts.items() if n > 1)}
-        cells = [(unit, numbers[run]) for unit, own in enumerate(runs) for run in own if run in numbers]
+        ngrams = [sorted(_char_ngrams(unit)) for unit in units]
+        counts = Counter(ngram for own in ngrams for ngram in own)
+        numbers = {
+            ngram: number for number, ngram in enumerate(ngram for ngram, n in counts.items() if n > 1)
+        }
+        cells = [
+            (unit, numbers[ngram]) for unit, own in enumerate(ngrams) for ngram in own if ngram in numbers
+        ]
         owners, shared = torch.tensor(cells, dtype=torch.int64).view(-1, 2).T.contiguous()
-        # Together, a unit's runs weigh as much as its own vector.
+        # Together, a unit's ngrams weigh as much as its own vector.
         values = torch.bincount(owners)[owners].rsqrt()
         self.count = len(numbers)
         self.to_units = _Sparse.of(owners, shared, values)
         self.from_units = _Sparse.of(shared, owners, values)
 
 
-class RunOptimizer:
-    """Adam for the runs' vectors of one table, with one variance for each run."""
+class NgramOptimizer:
+    """Adam for the ngrams' vectors of one table, with one variance for each ngram."""
 
-    def __init__(self, runs: LetterRuns, table: Tensor, gradient: Tensor, betas: tuple[float, float]) -> None:
+    def __init__(
+        self, ngrams: CharNgrams, table: Tensor, gradient: Tensor, betas: tuple[float, float]
+    ) -> None:
         self._table, self._gradient, self._betas = table, gradient, betas
-        self._to_units, self._from_units = runs.to_units.to(table.device), runs.from_units.to(table.device)
+        self._to_units, self._from_units = (
+            ngrams.to_units.to(table.device),
+            ngrams.from_units.to(table.device),
+        )
         self._units = torch.arange(len(table), device=table.device)
-        self.momentum = table.new_zeros(runs.count, table.shape[1])
-        self.variance = table.new_zeros(runs.count, 1)
+        self._ngrams = torch.arange(ngrams.count, device=table.device)
+        self.momentum = table.new_zeros(ngrams.count, table.shape[1])
+        self.variance = table.new_zeros(ngrams.count, 1)
 
     def step(self, rate: float, number: int) -> None:
         first, second = self._betas
-        # A batch has few of the units, and so only some runs have a gradient.
-        cells = self._from_units.within(self._gradient.norm(dim=1) > 0)
-        runs = cells.rows.unique_consecutive()
-        gradient = cells.times(self._gradient, runs)
+        cells, ngrams = self._from_units, self._ngrams
+        # Only some n-grams have a gradient. To find them is worth it on a CPU, but would wait for a GPU.
+        if not ngrams.is_cuda:
+            cells = cells.within(self._gradient.norm(dim=1) > 0)
+            ngrams = cells.rows.unique_consecutive()
+        gradient = cells.times(self._gradient, ngrams)
         squares = gradient.norm(dim=1, keepdim=True).square_() / gradient.shape[1]
-        self.momentum.mul_(first).index_add_(0, runs, gradient, alpha=1 - first)
-        self.variance.mul_(second).index_add_(0, runs, squares, alpha=1 - second)
+        self.momentum.mul_(first).index_add_(0, ngrams, gradient, alpha=1 - first)
+        self.variance.mul_(second).index_add_(0, ngrams, squares, alpha=1 - second)
         scales = (self.variance[:, 0] / (1 - second**number) + 1e-16).rsqrt_()
         scaled = self._to_units._replace(values=self._to_units.values * scales[self._to_units.columns])
         self._table.sub_(scaled.times(self.momentum, self._units), alpha=rate / (1 - first**number))

@@ -9,7 +9,7 @@ from torch import nn
 from kinmt.model.layers import DecoderLayer
 from kinmt.model.transformer import Transformer
 from kinmt.text.vocabulary import END
-from kinmt.training.spelling import LetterRuns
+from kinmt.training.ngrams import CharNgrams
 
 # Short embeddings are soon outweighed by what is learned. The output's gain makes up for their length.
 _EMBEDDING_LENGTH, _OUTPUT_GAIN = 0.6, 1.5
@@ -17,7 +17,7 @@ _FREQUENCY_WEIGHT, _ADDED_COUNT, _UNITS_IN_A_SENTENCE = 0.7, 10, 20
 
 
 @torch.no_grad()
-def initialize(model: Transformer, seed: int, counts: np.ndarray, runs: LetterRuns | None) -> None:
+def initialize(model: Transformer, seed: int, counts: np.ndarray, ngrams: CharNgrams | None) -> None:
     """Sublayers' outputs start at zero, which lets training begin at a high rate.
 
     Cross-attention instead starts by looking for like states and passing them on, which is copying.
@@ -30,9 +30,9 @@ def initialize(model: Transformer, seed: int, counts: np.ndarray, runs: LetterRu
         std = 0.0 if name.endswith(".output") else matrix.shape[-1] ** -0.5
         nn.init.normal_(matrix, std=std, generator=generator)
     width = model.shape.width
-    if runs:
-        shared = torch.randn(runs.count, width, generator=generator) * width**-0.5
-        model.embedding.add_(runs.to_units.times(shared, torch.arange(len(counts)))).mul_(0.5**0.5)
+    if ngrams:
+        shared = torch.randn(ngrams.count, width, generator=generator) * width**-0.5
+        model.embedding.add_(ngrams.to_units.times(shared, torch.arange(len(counts)))).mul_(0.5**0.5)
     model.embedding.mul_(_EMBEDDING_LENGTH)
     # Separate tables start as one, or nothing could be copied.
     for table in model.unit_tables().values():

@@ -9,6 +9,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from kinmt.decoding.constraints import MarkerConstraints, is_constrained
+from kinmt.model.device import to_device
 from kinmt.model.layers import Memory
 from kinmt.model.transformer import TARGET, Transformer
 from kinmt.text.vocabulary import RESERVED
@@ -18,6 +19,7 @@ _BLOCK = 64
 _FEW_SCORES = 20_000
 # One would do, but matrix kernels want aligned rows.
 _BIAS_COLUMNS = 8
+_SPARE_STEPS = 16
 
 
 class OutputLayers:
@@ -38,7 +40,7 @@ def _weight_and_bias(model: Transformer, units: Tensor) -> Tensor:
     return weight
 
 
-class Stepper:
+class IncrementalDecoder:
     """Scores the units that each sentence may produce, by one model or by the mean of several.
 
     Columns of logits are the target language's units and then the positions of the sentence's own source,
@@ -54,15 +56,15 @@ class Stepper:
         beam: int,
     ) -> None:
         """`caps` has the most units that each sentence's output may have."""
-        source = torch.from_numpy(padded).to(output.units.device)
+        source = to_device(padded, output.units.device)
         repeated = (source[:, :, None] == source[:, None]).tril_(-1).any(2)
         self._constraints = None
         if output.models[0].has_markers and (marked := is_constrained(padded)).any():
             self._constraints = MarkerConstraints(padded, caps, beam, source.device)
-            repeated &= ~torch.from_numpy(marked).to(source.device)
-        barred = output.allowed[source] | (source < RESERVED) | repeated
+            repeated &= ~to_device(marked, source.device)
+        banned = output.allowed[source] | (source < RESERVED) | repeated
         self._members = [
-            _Member(model, weight, source, barred, languages, (int(caps.max()) + 1, beam))
+            _Member(model, weight, source, banned, languages, (int(caps.max()) + 1, beam))
             for model, weight in zip(output.models, output.weights, strict=True)
         ]
         self._own = len(output.units)
@@ -108,24 +110,23 @@ class _Member:
         model: Transformer,
         weight: Tensor,
         source: Tensor,
-        barred: Tensor,
+        banned: Tensor,
         languages: tuple[str, str],
         steps_and_beam: tuple[int, int],
     ) -> None:
         steps, rows = steps_and_beam[0], len(source) * steps_and_beam[1]
-        self._model, self._weight = model, weight
+        self._model, self._weight, self._is_beam = model, weight, steps_and_beam[1] > 1
         self._contexts = model.input_context(languages, TARGET, slice(steps))
         self._memories = [
             Memory(keys.contiguous(), values.contiguous(), mask)
             for keys, values, mask in model.encode(source, languages)
         ]
-        # Steps come first, so memory for steps that are never reached is never touched.
-        cache_shape = (steps, model.shape.decoder_layers, 2, rows, model.shape.width)
-        self._cache, self._spare = weight.new_empty(cache_shape), weight.new_empty(cache_shape)
+        # For each layer, [steps, keys or values, rows, width]. They grow as they fill.
+        self._caches = [weight.new_empty(0, 2, rows, model.shape.width) for _ in model.decoder]
         self._step = 0
 
         self._source_weight = _weight_and_bias(model, source).mT  # [sentences, width and bias, length]
-        self._barred = torch.zeros_like(source, dtype=weight.dtype).masked_fill_(barred, -torch.inf)[:, None]
+        self._banned = torch.zeros_like(source, dtype=weight.dtype).masked_fill_(banned, -torch.inf)[:, None]
         columns = weight.shape[1] + source.shape[1]
         self._logits = weight.new_empty(rows, columns + -columns % _BLOCK)
         self._logits[:, columns:] = -torch.inf
@@ -143,32 +144,43 @@ class _Member:
         self._copy_logits = self._logits[:, own : own + length].unflatten(0, (sentences, -1))
 
     def advance(self, tokens: Tensor) -> Tensor:
+        if self._step == len(self._caches[0]):
+            self._copy_caches(None)
         context = self._contexts[self._step]
         self._step += 1
-        cache = self._cache[: self._step].permute(1, 2, 0, 3, 4)
-        self._bare_states.copy_(self._model.decode_step(tokens, context, self._memories, cache))
+        caches = [cache[: self._step] for cache in self._caches]
+        self._bare_states.copy_(self._model.decode_step(tokens, context, self._memories, caches))
         torch.mm(self._states, self._weight, out=self._own_logits)
-        self._copy_logits.copy_(torch.baddbmm(self._barred, self._states_by_sentence, self._source_weight))
+        self._copy_logits.copy_(torch.baddbmm(self._banned, self._states_by_sentence, self._source_weight))
         if self._step == 1:
             self._logits[:, END_COLUMN] = -torch.inf
         return self._logits
 
+    def _copy_caches(self, rows: Tensor | None) -> None:
+        """With room for more steps. One layer at a time, so that only one is held twice."""
+        for layer, cache in enumerate(self._caches):
+            kept, width = cache.shape[2] if rows is None else len(rows), cache.shape[3]
+            # Beam search selects rows after every step, and so needs room for just one.
+            spare = 1 if rows is not None and self._is_beam else _SPARE_STEPS
+            self._caches[layer] = cache.new_empty(self._step + spare, 2, kept, width)
+            if rows is None:
+                self._caches[layer][: self._step] = cache[: self._step]
+            else:
+                torch.index_select(cache[: self._step], 2, rows, out=self._caches[layer][: self._step])
+
     def select(self, rows: Tensor, sentences: Tensor | None) -> None:
-        shape = torch.Size([*self._cache.shape[:3], len(rows), self._cache.shape[4]])
-        selected = self._spare.view(-1)[: shape.numel()].view(shape)
-        torch.index_select(self._cache[: self._step], 3, rows, out=selected[: self._step])
-        self._cache, self._spare = selected, self._cache
+        self._copy_caches(rows)
         if sentences is not None:
             self._memories = [
                 Memory(*(part.index_select(0, sentences) for part in memory)) for memory in self._memories
             ]
             self._source_weight = self._source_weight.mT.index_select(0, sentences).mT
-            self._barred = self._barred.index_select(0, sentences)
+            self._banned = self._banned.index_select(0, sentences)
             self._make_views(len(rows))
 
 
 def top_columns(scores: Tensor, count: int) -> tuple[Tensor, Tensor]:
-    """`topk` over a stepper's columns. Finding the best blocks first is several times faster on a CPU."""
+    """`topk` over a decoder's columns. Finding the best blocks first is several times faster on a CPU."""
     if scores.numel() < _FEW_SCORES // count:
         return scores.max(1, keepdim=True) if count == 1 else scores.topk(count)
     blocks = scores.unflatten(1, (-1, _BLOCK))
