@@ -1,6 +1,7 @@
 """Training and decoding on each device that there is."""
 
 from dataclasses import replace
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -39,19 +40,19 @@ def gpu():
 
 
 @pytest.fixture
-def trainer_on(tmp_path, monkeypatch):
+def trainer_on(tmp_path):
     Vocabulary([f"unit{unit}" for unit in range(UNITS)]).save(tmp_path)
     lines = sentences(3000, 0)
     for language, side in (("a", lines), ("b", [ids[::-1] for ids in lines])):
         write_side(tmp_path, language, [Sentences.from_lists(side)], RESERVED + UNITS)
 
     def build(device, tasks, **changes):
-        monkeypatch.setattr(stage, "best_device", lambda: torch.device(device))
         settings = TrainingSettings(
             tasks, StopSettings(updates=300), OptimizerSettings(rate=0.003), batch_tokens=300, dropout=0
         )
         settings, shape = replace(settings, **changes), ModelSettings(64, 1, 2)
-        return stage.build_trainer(settings, {"pairs": tmp_path}, [], tmp_path, ["a", "b", "c"], shape, 1)
+        with mock.patch.object(stage, "best_device", lambda: torch.device(device)):
+            return stage.build_trainer(settings, {"pairs": tmp_path}, [], tmp_path, ["a", "b", "c"], shape, 1)
 
     return build
 

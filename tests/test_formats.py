@@ -1,14 +1,23 @@
 """What earlier releases stored still opens. The layouts and results here are theirs: never update them."""
 
+import io
 import json
+import os
+import signal
+import subprocess
+import sys
+import tarfile
+import time
+from functools import partial
 
 import numpy as np
 import pytest
 import torch
-from helpers import generated, labelled, logits
+from helpers import MT, ROOT, logits, tiny_recipe
 from safetensors.torch import save_file
 
 from kinmt import Translator
+from kinmt.model.config import ModelConfig
 from kinmt.model.folder import load_model
 from kinmt.text.vocabulary import Vocabulary
 from kinmt.training.ngrams import CharNgrams
@@ -76,12 +85,36 @@ def test_an_optimiser_goes_on_from_a_format_2_checkpoint(format_1_model):
     assert optimizer.step(1e-3, 1e-3) and 0 < (optimizer.masters - masters).abs().max() < 0.01
 
 
-def test_a_recipe_keeps_the_key_of_its_training(project):
-    recipe = {
-        "corpora": {"pairs": generated("en", "qab", lines=9)},
-        "dev": {"dev": generated("en", "qab", lines=5)},
-        "stages": {"base": {"train": [{"objective": "mt", "corpus": "pairs"}], "stop": {"updates": 9}}},
-        # The changelog's upgrade step.
-        "text": {"tokenizer": "moses"},
-    }
-    assert labelled(project.plan(recipe), "train base").key == "74bdb90d80cd3f27"
+# The last release whose results folders have no stamps.
+FORMAT_3_COMMIT = "39376c2"
+
+
+def test_a_format_3_results_folder_keeps_its_model_and_goes_on_from_its_checkpoint(project):
+    archive = subprocess.run(["git", "archive", FORMAT_3_COMMIT], cwd=ROOT, capture_output=True)
+    if archive.returncode and "CI" not in os.environ:
+        pytest.skip("this checkout has no history")
+    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
+        files.extractall(project.folder / "release", filter="data")
+    recipe = tiny_recipe()
+    recipe["stages"]["half"] = {"from": "base", "train": [MT], "stop": {"updates": 400}}
+    project.save(recipe)
+    command = [sys.executable, "-m", "kinmt", "run", "recipe.yaml", "--cores=1"]
+    released = os.environ | {"PYTHONPATH": str(project.folder / "release/src")}
+    start = partial(subprocess.Popen, cwd=project.folder, env=released, stderr=subprocess.DEVNULL)
+    assert start([*command, "results/models/base"]).wait() == 0
+    with start(command, start_new_session=True) as process:
+        while not any(project.results.glob("work/state/train/*/unfinished/checkpoint.safetensors")):
+            assert process.poll() is None
+            time.sleep(0.01)
+        os.killpg(process.pid, signal.SIGKILL)
+    model = project.results / "models/base"
+    assert ModelConfig.load(model).directions.longest is None
+    weights = (model / "model.safetensors").read_bytes()
+
+    # The changelog's upgrade step.
+    project.save(recipe | {"text": recipe["text"] | {"tokenizer": "moses"}})
+    done = project.kinmt(*command[3:])
+    assert done.returncode == 0, done.stderr
+    assert "[train base] done before" in done.stderr and "[train half] resuming at update" in done.stderr
+    assert (model / "model.safetensors").read_bytes() == weights
+    assert len(Translator(model).translate(["A dog."], source="en", target="qab")) == 1

@@ -2,15 +2,21 @@
 
 import os
 import shutil
+import signal
+import subprocess
+import sys
+import time
+from contextlib import suppress
 from random import Random
 
 import pytest
-from helpers import Project, tiny_recipe, toy_lines
+from helpers import Project, labelled, tiny_recipe, toy_lines
 
 from kinmt import KinmtError
 from kinmt.cli import main
-from kinmt.running.call import run
+from kinmt.running.call import Call, run
 from kinmt.running.locks import join_working_directory
+from kinmt.running.resources import Resources
 
 NOTHING_TO_DO = "Nothing to be done"
 
@@ -70,68 +76,76 @@ def test_a_copied_or_moved_folder_redoes_nothing(finished):
     assert NOTHING_TO_DO in kinmt_run(finished, "--config", f"results={finished.folder / 'moved'}")
 
 
-def test_after_random_edits_moves_and_cleans_the_table_is_a_fresh_runs(finished, tmp_path):
-    random, results, updates = Random(1), "results", 10
+def kill_a_run(project, results, random):
+    """While it makes one of the outputs that an edit has outdated."""
+    calls = project.folder / results / "work/jobs"
+    command = [sys.executable, "-m", "kinmt", "run", "--cores=1", "--config", f"results={results}"]
+    with subprocess.Popen(
+        command, cwd=project.folder, start_new_session=True, stderr=subprocess.DEVNULL
+    ) as run:
+        while run.poll() is None and not any(calls.rglob("*.status")):
+            time.sleep(0.02)
+        time.sleep(random.uniform(0, 3))
+        with suppress(ProcessLookupError):
+            os.killpg(run.pid, signal.SIGKILL)
+
+
+def test_after_random_edits_moves_copies_kills_and_cleans_the_table_is_a_fresh_runs(finished, tmp_path):
+    random, results, updates = Random(int(os.environ.get("KINMT_TEST_SEED", "1"))), "results", 10
     planted = [
         "intermediate/aligned.tsv",
         "work/train/notes.txt",
-        "models/mine/model.bin",
-        "translations/human.txt",
+        "models/best/old.bin",
+        "translations/base/my.txt",
     ]
     for name in planted:
         finished.write(f"results/{name}", name)
-    for step, action in enumerate(random.sample(["edit", "recipe", "move", "clean"] * 2, 8)):
-        if action == "edit":
+    for step, action in enumerate(
+        random.sample(["edit", "recipe", "move", "copy", "kill", "clean"] * 2, 12), 1
+    ):
+        if action in ("edit", "kill"):
             edit_keeping_size_and_time(finished.folder / random.choice(["rival.qab", "test.qab"]), random)
+        if action == "kill":
+            kill_a_run(finished, results, random)
         elif action == "recipe":
-            finished.save(recipe(updates := 30 - updates))
+            finished.save(recipe(updates := updates + 1))
         elif action == "move":
             results = str((finished.folder / results).rename(finished.folder / f"moved-{step}"))
             shutil.rmtree(finished.folder / ".snakemake", ignore_errors=True)
-        else:
+        elif action == "copy":
+            subprocess.run(["cp", "-a", results, results := f"copy-{step}"], cwd=finished.folder, check=True)
+        elif action == "clean":
             assert not finished.kinmt("clean", "--yes", "--config", f"results={results}").returncode
-        if step % 2:
+        if step % 4 == 0:
             kinmt_run(finished, "--config", f"results={results}")
-            fresh = finished.build(recipe(updates), results=tmp_path / f"fresh-{step}").name
-            assert (finished.folder / results / fresh).read_text() == (
-                tmp_path / f"fresh-{step}" / fresh
-            ).read_text()
+            fresh = finished.build(recipe(updates), results=tmp_path / f"fresh-{step}")
+            assert (finished.folder / results / fresh.name).read_text() == fresh.read_text()
     assert [(finished.folder / results / name).read_text() for name in planted] == planted
 
 
 def test_a_run_that_stops_at_a_model_prints_no_old_score(finished):
     """The old outputs come from a machine whose clock was ahead."""
     old = (finished.results / "models/base/model.safetensors").read_bytes()
-    for path in finished.results.glob("models/base/.*"):
+    for path in finished.results.glob("work/published/models/base.done"):
         os.utime(path, (2**33, 2**33))
     finished.save(recipe(updates=20))
     assert "BLEU" not in kinmt_run(finished, "results/models/base")
     assert (finished.results / "models/base/model.safetensors").read_bytes() != old
 
 
-@pytest.mark.parametrize(
-    "name", ["models/best/old-model.bin", "translations/base/human.txt", "models/best/README.md"]
-)
-def test_a_file_that_kinmt_did_not_write_is_never_replaced(finished, name):
-    path = finished.write(f"results/{name}", "mine")
+def test_a_file_that_a_user_has_edited_is_never_replaced(finished):
+    path = finished.write("results/models/best/README.md", "mine")
     finished.save(recipe(updates=20))
     done = finished.kinmt("run")
-    assert done.returncode and f"would overwrite or remove results/{name}" in done.stderr
+    assert done.returncode and "would overwrite results/models/best/README.md" in done.stderr
     assert path.read_text() == "mine"
 
 
 def test_a_report_that_was_there_before_the_first_run_stays(tmp_path):
     project = with_files(tmp_path)
     path = project.write("results/report.html", "mine")
-    assert "would overwrite or remove results/report.html" in project.kinmt("run").stderr
+    assert "would overwrite results/report.html" in project.kinmt("run").stderr
     assert path.read_text() == "mine"
-
-
-def test_a_folder_from_a_release_without_stamps_is_taken_over_without_training(finished):
-    for stamp in finished.results.glob("work/jobs/**/*.stamp"):
-        stamp.unlink()
-    said = kinmt_run(finished)
-    assert "[train base] done before" in said and "finished after" not in said
 
 
 def test_cleaning_for_one_recipe_leaves_anothers_only_model(finished, monkeypatch):
@@ -146,18 +160,16 @@ def test_cleaning_for_one_recipe_leaves_anothers_only_model(finished, monkeypatc
 
 def test_another_workflows_lock_is_left_alone(finished, monkeypatch):
     monkeypatch.chdir(finished.folder)
-    lock = finished.write(".snakemake/locks/0.output.lock", "results/report.html\nresults/sample.bam\n")
+    lock = finished.write(".snakemake/locks/0.output.lock", "results/sample.bam\n")
     kinmt_run(finished, "-n")
     assert lock.exists()
-    join_working_directory(finished.plan(recipe()).has_written, clear_locks=True).close()
+    join_working_directory(clear_locks=True).close()
     assert lock.exists()
 
 
-def test_a_file_that_changes_under_a_run_is_not_taken_for_the_old_one(tmp_path):
-    project = with_files(tmp_path)
-    plan = project.plan(recipe())
-    plan.write_descriptions()
-    edit_keeping_size_and_time(tmp_path / "test.en", Random(0))
-    (job,) = [job for job in plan.jobs.values() if job.label == "read test.t"]
-    with pytest.raises(KinmtError, match="test.en has changed since the run began"):
-        run(plan.notes(job.path))
+def test_a_file_that_changes_while_it_is_read_is_not_taken_for_the_old_one(tmp_path):
+    plan = with_files(tmp_path).plan(recipe())
+    call = Call.load(plan.call_file(job := labelled(plan, "read test.t"), Resources()))
+    with pytest.raises(KinmtError, match="test.en changed while it was read"):
+        run(call, lambda *_: edit_keeping_size_and_time(tmp_path / "test.en", Random(0)))
+    assert not (plan.results / job.path).exists()

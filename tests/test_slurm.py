@@ -26,7 +26,9 @@ def test_a_run_outlasts_a_time_limit_and_a_failed_submission(project, monkeypatc
     project.write("bin/sbatch", once).chmod(0o755)
     monkeypatch.setenv("PATH", f"{project.folder / 'bin'}:{os.environ['PATH']}")
     profile = read_yaml(ROOT / "workflow/profiles/slurm/config.yaml")
-    profile["set-resources"]["train"]["runtime"] = profile["set-threads"]["train"] = 1
+    # This node's GPUs are fake.
+    profile["set-resources"] = {"train": {"runtime": 1}}
+    profile["set-threads"] = {"train": 1, "translate": 5}
     project.write("profile/config.yaml", json.dumps(profile))
     done = project.kinmt("run", "recipe.yaml", "--profile", "profile", *QUICKLY.split())
     assert done.returncode == 0, done.stderr
@@ -45,4 +47,13 @@ def test_a_run_outlasts_a_time_limit_and_a_failed_submission(project, monkeypatc
         ("translate", "COMPLETED", "0"),
     ]
     details = subprocess.run(["scontrol", "show", "job"], capture_output=True, text=True).stdout
-    assert details.count("TresPerJob=gres:gpu:1") == 2
+    assert "CPUs/Task=5" in details
+
+
+def test_a_job_that_is_given_gpus_that_it_cannot_use_fails(project):
+    project.save(tiny_recipe())
+    options = ["--profile", "slurm", "--retries", "0", "--set-resources", "train:gpu=2", *QUICKLY.split()]
+    done = project.kinmt("run", "recipe.yaml", *options)
+    assert done.returncode and "train base: This job asked for a GPU" in done.stderr.splitlines()[-1]
+    details = subprocess.run(["scontrol", "show", "job"], capture_output=True, text=True).stdout
+    assert "TresPerJob=gres:gpu:2" in details

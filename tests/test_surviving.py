@@ -11,15 +11,14 @@ from random import Random
 
 import pytest
 import torch
-from helpers import EVERY_OBJECTIVE, MT, Project, generated, labelled, tiny_recipe, weights
-from kinmt.job import LAUNCHER_VARIABLE
-from kinmt.running.allotment import Allotment
+from helpers import EVERY_OBJECTIVE, FUNCTIONS, MT, Project, generated, labelled, tiny_recipe, weights
 
 from kinmt import KinmtError
-from kinmt.errors import PAUSE_FILE, Paused
+from kinmt.errors import PAUSE_FILE
 from kinmt.files import read_json
-from kinmt.recipe import needs
-from kinmt.running.time_limit import go_on_elsewhere, parse_duration
+from kinmt.recipe.costs import Estimator
+from kinmt.running.resources import Resources
+from kinmt.running.time_limit import parse_duration, pausing
 from kinmt.training import checkpoint
 from kinmt.training.stage import RECORD_FILE
 
@@ -77,17 +76,13 @@ def test_finished_jobs_leave_no_timers_to_take_time_from_training(project):
         process.communicate()
 
 
-def test_a_job_runs_by_itself_if_the_launcher_is_gone(project):
-    plan = project.plan(tiny_recipe())
-    plan.write_descriptions()
-    job = next(job for job in plan.jobs.values() if job.rule == "generate")
-    subprocess.run(
-        [sys.executable, "-m", "kinmt.job", plan.notes(job.path).description, "1,1,1,0", "job.log"],
-        cwd=project.folder,
-        env=os.environ | {LAUNCHER_VARIABLE: str(project.folder / "gone")},
-        check=True,
-    )
-    assert (project.results / job.path).exists()
+def test_a_job_that_the_system_kills_is_reported_as_such(project):
+    project.save(tiny_recipe(stop={"minutes": 5}))
+    with start(project) as process:
+        wait_for(project, "work/state/train/*/unfinished", process)
+        job = r"^\S*python\S* -P -m kinmt.running"
+        subprocess.run(["pkill", "-KILL", "--session", str(process.pid), "--full", job], check=True)
+        assert "train base: it was killed" in process.communicate(timeout=60)[1].splitlines()[-1]
 
 
 def test_runs_that_are_killed_at_random_end_like_an_unbroken_one(tmp_path):
@@ -97,7 +92,7 @@ def test_runs_that_are_killed_at_random_end_like_an_unbroken_one(tmp_path):
     assert unbroken.kinmt(*RUN[3:]).returncode == 0
     # Moments are drawn by the work that was done, so that they spread over the run on any machine.
     plan = unbroken.plan(six_steps())
-    paths = sorted((plan.notes(path).spans(), path) for path in plan.jobs)[:-8]
+    paths = sorted((plan.files(job).spans(), path) for path, job in plan.jobs.items())[:-8]
     seconds = [max(0.05, spans[0][1] - spans[0][0]) for spans, _ in paths]
     moments = sorted(
         (index, random.random()) for index in random.choices(range(len(paths)), seconds, k=KILLS)
@@ -126,7 +121,14 @@ def test_a_live_run_keeps_its_lock_and_saves_on_the_warning_signal(project):
             assert second.returncode and "Directory cannot be locked" in second.stderr
             assert "A run is using" in project.kinmt("clean", "--yes").stderr
             subprocess.run(
-                ["pkill", "-USR1", "--session", str(process.pid), "--full", r"^\S*python\S* -P -m kinmt.job"],
+                [
+                    "pkill",
+                    "-USR1",
+                    "--session",
+                    str(process.pid),
+                    "--full",
+                    r"^\S*python\S* -P -m kinmt.running",
+                ],
                 check=True,
             )
             assert "has saved its state" in process.communicate(timeout=60)[1].splitlines()[-1]
@@ -140,11 +142,11 @@ def test_a_job_that_gets_nowhere_in_its_time_fails_with_the_cause(project, monke
     monkeypatch.setattr(
         "kinmt.training.trainer.Path.exists", lambda path: path.name == PAUSE_FILE or os.access(path, os.F_OK)
     )
-    with pytest.raises(Paused) as paused:
-        project.build(tiny_recipe(), "train base")
+    monkeypatch.setattr("kinmt.running.time_limit._seconds_left", lambda: None)
+    monkeypatch.setattr("kinmt.running.worker.pausing", lambda state, _: pausing(state, submitted=True))
     monkeypatch.setenv("SLURM_JOB_ID", "1")
     with pytest.raises(KinmtError, match="before the first update. Raise `runtime`"):
-        go_on_elsewhere(paused.value.args[0], True, [])
+        project.build(tiny_recipe(), "train base")
 
 
 def test_a_damaged_checkpoint_gets_a_remedy(tmp_path):
@@ -175,16 +177,16 @@ def test_a_full_disk_leaves_the_last_checkpoint_good(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "allotment", [Allotment(1, processes=2), Allotment(1, nodes=2)], ids=["processes", "nodes"]
+    "resources", [Resources(1, processes=2), Resources(1, nodes=2)], ids=["processes", "nodes"]
 )
-def test_two_ranks_train_like_one(project, monkeypatch, allotment):
+def test_two_ranks_train_like_one(project, monkeypatch, resources):
     greedy = [{key: value for key, value in task.items() if key != "temperature"} for task in EVERY_OBJECTIVE]
     recipe = tiny_recipe(
         train=greedy,
         stop={"updates": 12},
         dropout=0,
         precision="fp32",
-        validate={"every": 6, "metric": "bleu" if allotment.nodes > 1 else "perplexity"},
+        validate={"every": 6, "metric": "bleu" if resources.nodes > 1 else "perplexity"},
     )
     alone = project.build(recipe, "train base")
     project.results = project.folder / "second"
@@ -194,19 +196,13 @@ def test_two_ranks_train_like_one(project, monkeypatch, allotment):
     project.write("bin/srun", '#!/bin/sh\nshift 3\n"$@" &\n"$@" && wait $!\n').chmod(0o755)
     monkeypatch.setenv("PATH", f"{project.folder / 'bin'}:{os.environ['PATH']}")
     plan = project.plan(recipe)
-    path = labelled(plan, "train base").path
+    job = labelled(plan, "train base")
+    path = job.path
     # On loopback, whatever this machine is called.
-    program = "import runpy, socket; socket.gethostname = lambda: 'localhost'"
-    program += "; runpy.run_module('kinmt.job', run_name='__main__')"
+    project.write("site/sitecustomize.py", "import socket; socket.gethostname = lambda: 'localhost'")
+    monkeypatch.setenv("PYTHONPATH", str(project.folder / "site"), os.pathsep)
     monkeypatch.setenv("GLOO_SOCKET_IFNAME", "lo")
-    command = [
-        sys.executable,
-        "-c",
-        program,
-        plan.notes(path).description,
-        str(allotment),
-        project.folder / "log",
-    ]
+    command = [sys.executable, "-m", "kinmt.running", FUNCTIONS["train"], plan.call_file(job, resources)]
     done = subprocess.run(command, capture_output=True, text=True, timeout=200)
     assert done.returncode == 0, done.stderr
     assert done.stderr.count("finished after 12 updates") == 1
@@ -235,7 +231,7 @@ def test_squeues_durations_are_read(text, seconds):
     ],
 )
 def test_each_gpu_gets_a_process(resources, layout):
-    assert Allotment.of(4, resources, None, True)[1:3] == layout
+    assert Resources.of(4, resources, None, True)[1:3] == layout
 
 
 def test_memory_and_time_follow_the_model_and_grow_on_retry(project):
@@ -244,10 +240,8 @@ def test_memory_and_time_follow_the_model_and_grow_on_retry(project):
         for label in ("encode pairs", "encode dev.dev"):
             project.build(recipe, label)
         plan = project.plan(recipe)
-        return [
-            need(plan, labelled(plan, "train base").path, attempt)
-            for need in (needs.memory_mb, needs.minutes)
-        ]
+        estimator, job = Estimator(plan.results), labelled(plan, "train base")
+        return estimator.memory_mb(job, attempt), estimator.minutes(job, attempt)
 
     small, large, retried = asked(64, 1), asked(1024, 1), asked(64, 2)
     assert all(

@@ -10,7 +10,7 @@ from kinmt.decoding.export import export
 from kinmt.decoding.reading import Reader, parts_of
 from kinmt.evaluation.metrics import score_files
 from kinmt.evaluation.verdict import warnings_about
-from kinmt.files import read_json
+from kinmt.files import read_json, write_json
 from kinmt.model.config import ModelConfig
 from kinmt.text.encoded import open_sentences
 from kinmt.text.pipeline import TextPipeline
@@ -105,3 +105,24 @@ def test_a_sentence_is_cut_at_the_length_that_the_model_was_trained_on(toy_model
     parts = list(parts_of(translator._reader(("en", "qab")).read(line)))
     assert longest < 64 and len(parts) > 1 and max(map(len, parts)) <= longest
     assert len(translator.translate([line], source="en", target="qab")[0].split()) > 0.7 * len(line.split())
+
+
+def test_a_model_folder_that_was_trained_on_the_test_set_is_refused(project, toy, toy_model):
+    rows = list(Rows(toy.build(TOY_RECIPE, "clean en-qab")))[:20]
+    for index, language in enumerate(("en", "qab")):
+        project.write(f"test.{language}", "\n".join(row[index] for row in rows))
+    recipe = {"corpora": {"pairs": generated("en", "qab", lines=50)}, "shards": 1}
+    recipe["stages"] = {"base": {"from": str(toy_model), "train": [MT], "stop": {"updates": 1}}}
+    with pytest.raises(KinmtError, match=r"was trained on \d+ of the 20 lines of test.t"):
+        project.build(recipe | {"test": {"t": {"files": {"en": "test.en", "qab": "test.qab"}}}})
+    assert not any(rows[0][0].encode() in file.read_bytes() for file in toy_model.iterdir())
+
+
+@pytest.mark.parametrize("change", [{"kinmt": "0.1.0"}, {"gpu_defaults": True}])
+def test_a_variant_is_not_tested_against_a_main_from_another_trainer(project, change):
+    recipe = tiny_recipe() | {"test": {"t": generated("en", "qab", lines=5)}}
+    record = project.build(recipe, "train base") / RECORD_FILE
+    write_json(record.resolve(), read_json(record) | change)
+    project.build(recipe | {"variants": {"short": {"stages": {"base": {"stop": {"updates": 5}}}}}})
+    row = project.table()[-1]
+    assert row["variant"] == "short" and not row["p_vs_main"] and "but main with" in row["note"]

@@ -131,6 +131,26 @@ def test_a_run_ends_with_its_scores_and_leaves_readable_links_and_curves(finishe
     assert "loss/mt en→qab".encode() in events.read_bytes()
 
 
+def test_snakemakes_messages_about_jobs_go_to_its_log(finished):
+    first = min((finished.folder / ".snakemake/log").iterdir()).read_text()
+    assert "Finished jobid" in first and "Finished jobid" not in finished.output
+    assert "[train base] finished after" in finished.output
+
+
+def test_the_documented_module_runs_with_its_own_rule_hook_and_benchmark(project):
+    snakefile, recipe = re.findall(r"```\w+\n(.*?)```", (ROOT / "docs/module.md").read_text(), re.DOTALL)
+    project.write("Snakefile", snakefile)
+    project.save(recipe.replace("minutes: 30", "updates: 20"))
+    for seed, name in enumerate("ab"):
+        pairs = zip(toy_lines("en", 40, seed), toy_lines("qab", 40, seed), strict=True)
+        project.write(f"raw/{name}.tsv", "".join(f"{en}\t{qab}\n" for en, qab in pairs))
+    assert "The model is ready" in snakemake(project, "--cores", "2", "--scheduler", "greedy")
+    assert [row["stage"] for row in project.table()] == ["copy", "base"]
+    (times,) = project.folder.glob("benchmarks/train.*.tsv")
+    assert float(read_table(times)[0]["cpu_time"]) > 0.5
+    assert NOTHING_TO_DO in snakemake(project, "--cores", "2", "--no-hooks")
+
+
 def test_the_slurm_profile_is_found_by_name(finished):
     assert "workflow/profiles/slurm" in run(finished, "--profile=slurm", "-n")
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from benchmarks.speed.bench import ROOT, Bench, Row
 from kinmt.recipe.plan import Plan
 
-_TRANSFER_RULES = {"word_vectors", "map_vectors", "frequent_units", "build_dictionary", "copy_embeddings"}
+_TRANSFER_RULES = {"word_vectors", "map_vectors", "build_dictionary", "copy_embeddings"}
 
 
 def _timed(bench: Bench, name: str, *arguments: object) -> float:
@@ -31,7 +31,7 @@ def overhead(bench: Bench) -> Iterator[Row]:
     arguments = ("demo", "--config", f"budget={bench.scale}")
     whole = _timed(bench, "demo", *arguments)
     plan = Plan(ROOT / "config.yaml", {"results": bench.folder / "demo" / "results", "budget": bench.scale})
-    idle = whole - _covered([span for path in plan.jobs for span in plan.notes(path).spans()])
+    idle = whole - _covered([span for job in plan.jobs.values() for span in plan.files(job).spans()])
     yield Row("Demo: seconds with no job at work", f"{idle:.0f} of {whole:.0f}", "", f"{idle / whole:.0%}")
     yield Row("Demo: seconds to find nothing to do", f"{_timed(bench, 'demo', *arguments):.1f}", "", "")
 
@@ -46,9 +46,9 @@ def example(bench: Bench) -> Iterator[Row]:
     transfer = _covered(
         [
             span
-            for path, job in plan.jobs.items()
+            for job in plan.jobs.values()
             if job.rule in _TRANSFER_RULES
-            for span in plan.notes(path).spans()
+            for span in plan.files(job).spans()
         ]
     )
     yield Row(

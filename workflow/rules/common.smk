@@ -6,6 +6,8 @@ import sys
 from functools import cache
 from pathlib import Path
 
+from snakemake.utils import available_cpu_count
+
 import kinmt
 from kinmt.errors import KinmtError
 from kinmt.recipe.costs import Estimator
@@ -70,6 +72,9 @@ def start():
     limit = scheduling and scheduling.max_jobs_per_timespan
     if limit and workflow.local_exec and (limit.max_jobs, limit.timespan) == (100, 1):
         scheduling.max_jobs_per_timespan = None
+    # The default profile's `cores: all` would hold each of a cluster's jobs to the login node's cores.
+    if workflow.remote_exec and CORES == available_cpu_count():
+        workflow.register_resource("_cores", sys.maxsize)
 
 
 def regardless_of_time(job, paths):

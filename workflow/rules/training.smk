@@ -14,6 +14,7 @@ rule train:
     threads: by_size
     resources:
         **ESTIMATED,
+        nodes=1,  # Else SLURM may spread its GPUs over several.
     params:
         **calling("kinmt.training.stage:train"),
     message:

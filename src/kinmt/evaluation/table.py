@@ -78,13 +78,19 @@ def trained_with(model: Path) -> str | None:
     return read_json(model / "training.json").get("kinmt") if (model / "training.json").exists() else None
 
 
+def _trainer(model: Path) -> str:
+    """What decides a model besides its settings."""
+    record = read_json(model / "training.json") if (model / "training.json").exists() else {}
+    return record.get("kinmt", "before 0.6.0") + " for a GPU" * record.get("gpu_defaults", False)
+
+
 def table_rows(row: ScoredTestSet) -> list[dict[str, str]]:
     """One for each direction."""
     rows, baselines = [], {"p_vs_parent": _directions(row.parent), "p_vs_main": _directions(row.main)}
-    releases = [sorted({trained_with(model) or "before 0.6.0" for model in side}) for side in row.trained]
+    releases = [sorted({_trainer(model) for model in side}) for side in row.trained]
     notes = {}
     if releases and all(releases) and releases[0] != releases[1]:
-        # The difference could come from the trainer, and not from the variant's settings.
+        # The difference could come from the trainer or its defaults, and not from the variant's settings.
         del baselines["p_vs_main"]
         notes["note"] = "trained with kinmt {}, but main with {}".format(*map(" and ".join, releases))
     for direction, runs in _directions(row.scores).items():

@@ -162,7 +162,7 @@ class Estimator:
         return min(_MOST_THREADS, 1 + int(self.text_megabytes(job) / _MB_FOR_A_THREAD))
 
     def memory_mb(self, job: Job, attempt: int) -> int:
-        spare = _SPARE_MB + _CUDA_MB * isinstance(job, jobs.Train | jobs.Translate | jobs.BackTranslate)
+        spare = _SPARE_MB + _CUDA_MB * job.uses_gpu
         return math.ceil((spare + _MEMORY_MARGIN * self.estimate(job).megabytes) * 2 ** (attempt - 1))
 
     def minutes(self, job: Job, attempt: int) -> int:

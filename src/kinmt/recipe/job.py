@@ -68,6 +68,7 @@ class Job(_Dataclass):
     # Costly work is kept by the digests of its inputs, outside the outputs that Snakemake may delete.
     is_cached: ClassVar[bool] = False
     makes_folder: ClassVar[bool] = True
+    uses_gpu: ClassVar[bool] = False
     # Raise it when the same settings and inputs should now give another result.
     version: ClassVar[int] = 1
 

@@ -123,6 +123,7 @@ class Train(Model):
     seed: int
     budget: float
     is_cached = True
+    uses_gpu = True
 
 
 class AdoptModel(Model):
@@ -191,6 +192,7 @@ class BackTranslate(Text):
     shard: Shard
     lines: int | None = None
     is_cached = True
+    uses_gpu = True
 
 
 class JoinTranslated(Text):
@@ -222,6 +224,7 @@ class Translate(Job):
     seed: int
     into: str | None
     is_cached, version = True, 4
+    uses_gpu = True
 
 
 class Score(Job):

@@ -99,8 +99,7 @@ class Plan:
         """Named by its content, so that another run in this folder cannot change it under a waiting job."""
         call = Call(
             **{name: getattr(job, name) for name in ("label", "rule", "key", "path", "output", "version")},
-            is_cached=job.is_cached,
-            makes_folder=job.makes_folder,
+            **{name: getattr(job, name) for name in ("is_cached", "makes_folder", "uses_gpu")},
             arguments=job.located_arguments(self.results),
             recipe=self.identity,
             results=str(self.results),

@@ -32,6 +32,7 @@ class Call:
     version: int
     is_cached: bool
     makes_folder: bool
+    uses_gpu: bool
     key: str
     arguments: dict[str, Any]
     # Which recipe it is for, among those that share the results folder.

@@ -7,6 +7,7 @@ import os
 import sys
 import time
 from collections.abc import Callable
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from pkgutil import resolve_name
@@ -17,6 +18,7 @@ from kinmt.errors import KinmtError
 from kinmt.running.call import Call, run
 from kinmt.running.locks import exclusively
 from kinmt.running.logs import set_up_logging
+from kinmt.running.resources import take_gpus
 from kinmt.running.time_limit import pausing
 from kinmt.running.torchrun import call_in_ranks
 
@@ -58,10 +60,12 @@ def work(function: str, call_file: Path) -> int:
     os.environ.setdefault("LRU_CACHE_CAPACITY", "1")
     try:
         # A job can outlive a killed workflow, and must not share its files with the next one's.
-        with exclusively(files.file("lock")):
+        with exclusively(files.file("lock")), ExitStack() as gpus:
             files.clear()
             files.file("status").touch()
             set_up_logging(call)
+            for lock in take_gpus(call.resources, files.results / "work/gpus") if call.uses_gpu else ():
+                gpus.enter_context(lock)
             run(call, partial(make, function, call_file))
     except (KinmtError, OSError, MemoryError) as error:
         _report(call, _explain(error))
