@@ -1,7 +1,7 @@
-"""`PYTHONPATH=src python -m benchmarks.gpu`: the GPU tests, then training and decoding speed.
+"""`python -m benchmarks.gpu [MIRROR]`: the GPU tests, training and decoding speed, and then `sorbian-gpu`.
 
-It needs only torch, numpy, safetensors, sacrebleu, tokenizers and pytest, and reads no corpus: sentences
-are random, with the lengths and unit frequencies of text. Sockeye is measured too if it can be imported.
+It needs no network. Speed is on random sentences, with the lengths and token frequencies of text. Sockeye is
+measured too if it can be imported. MIRROR is a folder with the recipe's files.
 """
 
 import argparse
@@ -10,8 +10,10 @@ import sys
 import tempfile
 import time
 from importlib.util import find_spec
+from itertools import count
 from pathlib import Path
 
+import numpy as np
 import torch
 
 from benchmarks.speed.job import BASE, Job, Size
@@ -49,13 +51,13 @@ def sockeye_pace(size: Size, lines: int, folder: Path, seconds: float) -> float:
     (folder / "units").write_text(" ".join(map(str, range(RESERVED, RESERVED + size.merges))))
     updates: list[tuple[float, int]] = []
 
-    def count(tokens: int) -> None:
+    def note(tokens: int) -> None:
         updates.append((time.perf_counter(), tokens))
         if len(updates) > 20 and updates[-1][0] - updates[19][0] > seconds:
             raise TimeoutError
 
     try:
-        sockeye.train(Job(size, 1, folder, folder, on_gpu=best_device().type == "cuda"), count)
+        sockeye.train(Job(size, 1, folder, folder, on_gpu=best_device().type == "cuda"), note)
     except TimeoutError:
         return sum(tokens for _, tokens in updates[20:]) / (updates[-1][0] - updates[19][0])
     sys.exit("Sockeye stopped early.")
@@ -67,36 +69,63 @@ def measure(base: Size, large: Size, lines: int, seconds: float, folder: Path) -
     print(f"Training, base: {ours:,.0f} target tokens/s", flush=True)
 
     trainer.model.output_bias.data[END] = -1000
-    sources = random_text(base.merges, lines // 50, 2)
+    # Each search has another number of lines, so that none finds its shapes warmed up.
+    sources, counts = random_text(base.merges, lines // 10, 2), count(lines // 50, 3)
     for beam in (1, 5):
-        arguments = (trainer.model, sources, ("hsb", "de"), SearchSettings(beam), LengthCap(1, 0))
-        speed = per_second(lambda arguments=arguments: len(search(*arguments).tokens), seconds / 3)
-        print(f"Translation, base, beam {beam}: {speed:,.0f} units/s", flush=True)
+
+        def translate(beam: int = beam) -> int:
+            fresh = sources.take(np.arange(next(counts)))
+            return len(
+                search(trainer.model, fresh, ("hsb", "de"), SearchSettings(beam), LengthCap(1, 0)).tokens
+            )
+
+        print(
+            f"Translation, base, beam {beam}: {per_second(translate, seconds / 3):,.0f} tokens/s", flush=True
+        )
 
     trainer = trainer_for(large, STEP_4_ROUND, lines, folder)
     updates = len(trainer.tasks) * TrainingSettings().generate_ahead
-    speed = per_second(lambda: sum(trainer.step() for _ in range(updates)), seconds)
+    speed = per_second(lambda: sum(trainer.step() for _ in range(updates)), seconds / 3)
     print(f"Step 4 round, width {large.shape.width}: {speed:,.0f} target tokens/s", flush=True)
+    if best_device().type == "cuda":
+        print(f"Most GPU memory in use: {torch.cuda.max_memory_allocated() / 1e9:.1f} GB", flush=True)
 
     if find_spec("sockeye"):
-        theirs = sockeye_pace(base, lines, folder, seconds)
+        theirs = sockeye_pace(base, lines // 2, folder, seconds)
         print(
             f"Training, base, Sockeye: {theirs:,.0f} target tokens/s; kinmt is {ours / theirs:.2f} times that"
         )
 
 
+def python(*arguments: object) -> None:
+    subprocess.run([sys.executable, "-m", *map(str, arguments)], check=True)
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rehearse", action="store_true", help="run tiny models, on any device")
+    parser.add_argument("mirror", nargs="?")
+    parser.add_argument("--budget", type=float, default=1, help="of sorbian-gpu")
+    parser.add_argument("--rehearse", action="store_true", help="measure tiny models, on any device")
+    options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        if parser.parse_args().rehearse:
+        if options.rehearse:
             tiny = Size("tiny", Shape(16, 1, 1, 2, 32), 100, 100)
-            measure(tiny, tiny, 500, 0.1, Path(scratch))
-        elif torch.cuda.is_available():
+            measure(tiny, tiny, 500, 0.01, Path(scratch))
+        elif best_device().type == "cuda":
             print(torch.cuda.get_device_name(), "with torch", torch.__version__, flush=True)
-            tests = Path(__file__).parents[1] / "tests" / "test_devices.py"
-            subprocess.run([sys.executable, "-m", "pytest", "--noconftest", "-q", tests], check=True)
+            python(
+                "pytest",
+                "--noconftest",
+                "-q",
+                Path(__file__).parents[1] / "tests/test_devices.py",
+                "-k",
+                "not cpu-",
+            )
             paper = Size("paper", Shape(1024, 6, 6, 8, 4096), 50_000, 12_000)
-            measure(Size("base", BASE.shape, BASE.merges, 32_000), paper, 200_000, 30, Path(scratch))
+            measure(Size("base", BASE.shape, BASE.merges, 32_000), paper, 200_000, 6, Path(scratch))
+            torch.cuda.empty_cache()
         else:
             sys.exit("There is no GPU. --rehearse checks this script without one.")
+    if options.mirror:
+        settings = (f"mirror={options.mirror}", f"budget={options.budget}", "results=results-gpu")
+        python("kinmt", "run", "sorbian-gpu", "--config", *settings)

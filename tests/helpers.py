@@ -33,7 +33,7 @@ from kinmt.training import validation
 ROOT = Path(__file__).parents[1]
 RULES = "".join(path.read_text() for path in ROOT.glob("workflow/rules/*.smk"))
 FUNCTIONS = dict(re.findall(r'^rule (\w+):(?:\n .*)*calling\("(.+)"\)', RULES, re.MULTILINE))
-UNITS = 60
+SUBWORDS = 60
 DESIGNS = [
     {},
     {"norm": "post", "positions": "learned", "tie": "target", "activation": "gelu", "biases": True},
@@ -173,12 +173,12 @@ def toy_lines(language, count, seed=0):
 
 def random_sentences(lengths, seed=0):
     random = np.random.default_rng(seed)
-    return Sentences.from_lists([random.integers(RESERVED, UNITS, length).tolist() for length in lengths])
+    return Sentences.from_lists([random.integers(RESERVED, SUBWORDS, length).tolist() for length in lengths])
 
 
-def random_model(languages=("de", "hsb"), seed=0, units=UNITS, **design):
+def random_model(languages=("de", "hsb"), seed=0, subwords=SUBWORDS, **design):
     """With no weight at zero, so that every path through the model matters."""
-    model = Transformer(Shape(32, 2, 2, 4, 64, **design), units, languages)
+    model = Transformer(Shape(32, 2, 2, 4, 64, **design), subwords, languages)
     generator = torch.Generator().manual_seed(seed)
     for parameter in model.parameters():
         torch.nn.init.normal_(parameter, std=0.3, generator=generator)

@@ -19,7 +19,7 @@ from kinmt.training.checkpoint import load_checkpoint, save_checkpoint
 from kinmt.training.settings import OptimizerSettings, StopSettings, TaskSettings, TrainingSettings
 
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
-UNITS = 20
+SUBWORDS = 20
 REVERSING = (TaskSettings("mt", "pairs", into="b"),)
 EVERY_OBJECTIVE = (
     *(TaskSettings(objective, "pairs") for objective in ("mt", "mass", "ae")),
@@ -29,7 +29,9 @@ EVERY_OBJECTIVE = (
 
 def sentences(count, seed):
     random = np.random.default_rng(seed)
-    return [random.integers(RESERVED, RESERVED + UNITS, random.integers(3, 7)).tolist() for _ in range(count)]
+    return [
+        random.integers(RESERVED, RESERVED + SUBWORDS, random.integers(3, 7)).tolist() for _ in range(count)
+    ]
 
 
 @pytest.fixture
@@ -41,10 +43,10 @@ def gpu():
 
 @pytest.fixture
 def trainer_on(tmp_path):
-    Vocabulary([f"unit{unit}" for unit in range(UNITS)]).save(tmp_path)
+    Vocabulary([f"unit{subword}" for subword in range(SUBWORDS)]).save(tmp_path)
     lines = sentences(3000, 0)
     for language, side in (("a", lines), ("b", [ids[::-1] for ids in lines])):
-        write_side(tmp_path, language, [Sentences.from_lists(side)], RESERVED + UNITS)
+        write_side(tmp_path, language, [Sentences.from_lists(side)], RESERVED + SUBWORDS)
 
     def build(device, tasks, **changes):
         settings = TrainingSettings(

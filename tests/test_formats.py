@@ -76,7 +76,7 @@ def test_a_format_1_checkpoints_flat_array_has_the_same_layout(format_1_model):
 
 
 def test_an_optimiser_goes_on_from_a_format_2_checkpoint(format_1_model):
-    model, runs = load_model(format_1_model), CharNgrams(Vocabulary.load(format_1_model).units)
+    model, runs = load_model(format_1_model), CharNgrams(Vocabulary.load(format_1_model).subwords)
     optimizer = Optimizer(model, torch.float32, OptimizerSettings(), runs)
     masters, others = optimizer.masters + 1, 11 * 8 + 11 + 2 * 2 * 8 + 4 * 8
     stored = {"masters": masters, "momentum": 0 * masters, "variance": torch.ones(others)}

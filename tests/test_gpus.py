@@ -1,10 +1,12 @@
 """Which GPU a job gets, what it is told if it cannot use one, and whole stages on a pretend one."""
 
 import os
+import subprocess
+import sys
 
 import pytest
 import torch
-from helpers import EVERY_OBJECTIVE, generated, tiny_recipe
+from helpers import EVERY_OBJECTIVE, ROOT, generated, tiny_recipe
 from pretend_cuda import PretendGpu
 
 from kinmt import KinmtError, Translator
@@ -101,3 +103,13 @@ def test_the_pretend_gpu_notices_a_tensor_on_the_wrong_device(project, monkeypat
     monkeypatch.setattr(place, fault)
     with PretendGpu(), pytest.raises((RuntimeError, TypeError), match="two devices|of a GPU's tensor"):
         project.build(tiny_recipe(stop={"updates": 1}), "train base")
+
+
+def test_the_gpu_benchmark_measures_without_the_packages_that_gpu_images_lack():
+    lacking = "fasttext pydantic rapidfuzz ruamel sacremoses snakemake sockeye xopen"
+    program = (
+        f"import runpy, sys; sys.modules.update(dict.fromkeys({lacking.split()}));"
+        "sys.argv[1:] = ['--rehearse']; runpy.run_module('benchmarks.gpu', run_name='__main__')"
+    )
+    done = subprocess.run([sys.executable, "-c", program], cwd=ROOT, capture_output=True, text=True)
+    assert "Step 4 round" in done.stdout, done.stderr

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
-from helpers import UNITS, random_model, random_sentences, tiny_recipe, weights
+from helpers import SUBWORDS, random_model, random_sentences, tiny_recipe, weights
 
 from kinmt import KinmtError
 from kinmt.model.dropout import drop
@@ -29,8 +29,8 @@ def test_a_draw_holds_the_targets_and_stands_for_all_allowed_units():
     draws = [sampler.add_to(BATCH, random).candidates for _ in range(300)]
     targets = set(BATCH.target[BATCH.target != PAD])
     possible = {*np.flatnonzero(allowed), *targets, *BATCH.source[BATCH.source >= RESERVED]}
-    assert all(targets <= set(draw.units) <= possible for draw in draws)
-    assert np.mean([len(draw.units) for draw in draws]) == pytest.approx(200, rel=0.05)
+    assert all(targets <= set(draw.subwords) <= possible for draw in draws)
+    assert np.mean([len(draw.subwords) for draw in draws]) == pytest.approx(200, rel=0.05)
     assert np.mean([draw.weights.sum() for draw in draws]) == pytest.approx(len(possible), rel=0.02)
 
 
@@ -38,7 +38,7 @@ def test_a_draw_holds_the_targets_and_stands_for_all_allowed_units():
 @torch.no_grad()
 def test_the_sampled_loss_estimates_the_whole_one(smoothing):
     model, random = random_model(), np.random.default_rng(0)
-    sampler = CandidateSampler(np.arange(UNITS), model.units_of("hsb").numpy(), 25)
+    sampler = CandidateSampler(np.arange(SUBWORDS), model.subwords_of("hsb").numpy(), 25)
     batches = [sampler.add_to(BATCH, random) for _ in range(100)]
 
     def mean_loss(batches):
@@ -54,8 +54,8 @@ def test_the_sampled_loss_estimates_the_whole_one(smoothing):
 
 def test_sampling_changes_training_only_where_a_language_has_more_units(project):
     whole, plenty, few = (
-        weights(project.build(tiny_recipe(sampled_units=units), "train base"))["embedding"]
-        for units in ("all", 10_000, 20)
+        weights(project.build(tiny_recipe(sampled_units=subwords), "train base"))["embedding"]
+        for subwords in ("all", 10_000, 20)
     )
     assert whole.equal(plenty) and not whole.equal(few)
     with pytest.raises(KinmtError, match="from 1 up, or `all`"):
@@ -66,7 +66,7 @@ def test_a_unit_learns_from_those_that_are_spelt_like_it():
     vocabulary = Vocabulary(["wólba ", "Wolby ", "kazń ", "kazni "])
     model = Transformer(Shape(8, 1, 1, 1, 8), len(vocabulary), ["a"])
     initialize(model, 1, np.ones(len(vocabulary)), None)
-    optimizer = Optimizer(model, torch.float32, OptimizerSettings(), CharNgrams(vocabulary.units))
+    optimizer = Optimizer(model, torch.float32, OptimizerSettings(), CharNgrams(vocabulary.subwords))
     before = model.embedding.detach().clone()
     optimizer.add_gradient(model.embedding[RESERVED].sum())
     optimizer.step(0.01, 0.01)
@@ -76,7 +76,7 @@ def test_a_unit_learns_from_those_that_are_spelt_like_it():
 
 def test_runs_follow_adam_whichever_units_have_a_gradient():
     runs = CharNgrams(["wólba ", "wolby ", "kazń ", "kazni ", "x"])
-    having = runs.to_units.times(torch.eye(runs.count), torch.arange(5))
+    having = runs.to_subwords.times(torch.eye(runs.count), torch.arange(5))
     table, gradient, vectors = torch.zeros(5, 1), torch.zeros(5, 1), torch.zeros(runs.count, 1)
     ours, adam = (
         NgramOptimizer(runs, table, gradient, (0.9, 0.98)),
@@ -92,7 +92,7 @@ def test_runs_follow_adam_whichever_units_have_a_gradient():
 def test_a_new_model_knows_spelling_and_frequency():
     vocabulary = Vocabulary(["wólba ", "Wolby ", "kazń ", "kazni "])
     model = Transformer(Shape(256, 1, 1, 1, 8), len(vocabulary), ["a"])
-    initialize(model, 1, np.array([0, 0, 0, 0, 9000, 900, 90, 9]), CharNgrams(vocabulary.units))
+    initialize(model, 1, np.array([0, 0, 0, 0, 9000, 900, 90, 9]), CharNgrams(vocabulary.subwords))
     _, alike, *unlike = torch.cosine_similarity(
         model.embedding[RESERVED], model.embedding[RESERVED:]
     ).tolist()
@@ -102,7 +102,7 @@ def test_a_new_model_knows_spelling_and_frequency():
 
 def test_separate_tables_start_alike():
     model = random_model(tie="none")
-    initialize(model, 1, np.ones(UNITS), None)
+    initialize(model, 1, np.ones(SUBWORDS), None)
     assert model.source_embedding.equal(model.embedding) and model.output_embedding.equal(model.embedding)
 
 
@@ -121,7 +121,7 @@ def test_embedding_decay_shrinks_each_table_by_its_own_rate():
     settings = OptimizerSettings(weight_decay=0, embedding_decay=2)
     Optimizer(model, torch.float32, settings).step(0.3, 0.1)
     for name, parameter in model.named_parameters():
-        left = 0.8 if name in model.unit_tables() else 1
+        left = 0.8 if name in model.subword_tables() else 1
         torch.testing.assert_close(parameter, left * before.get_parameter(name))
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 import torch.nn.functional as F
-from helpers import UNITS, random_model, random_sentences
+from helpers import SUBWORDS, random_model, random_sentences
 
 from kinmt.decoding.search import search
 from kinmt.text.encoded import open_sides, write_side
@@ -28,7 +28,7 @@ def random():
 def test_mass_masks_half_of_each_sentence_by_its_own_length(random):
     sentences = random_sentences([5, 58] * 500)  # 7 and 60 with the markers
     clean = sentences.padded()
-    source, target, positions = mask_spans(sentences, UNITS, random)
+    source, target, positions = mask_spans(sentences, SUBWORDS, random)
     assert ((target[:, 1:] != PAD).sum(1) == [4, 30] * 500).all()
     assert (np.take_along_axis(clean, positions, 1) == target)[target != PAD].all()
     assert (source[:, 0] == END).all() and ((source == PAD) == (clean == PAD)).all()
@@ -44,7 +44,12 @@ def test_denoising_moves_drops_and_blanks_as_specified(random):
     assert noisy.lengths[:1000].mean() == pytest.approx(18, abs=0.2)
     assert np.mean(noisy.tokens == MASK) == pytest.approx(0.1, abs=0.01)
     whole = [ids for ids in noisy.to_lists() if len(ids) == 20]
-    assert max(abs(unit - 10 - place) for ids in whole for place, unit in enumerate(ids) if unit != MASK) == 2
+    assert (
+        max(
+            abs(subword - 10 - place) for ids in whole for place, subword in enumerate(ids) if subword != MASK
+        )
+        == 2
+    )
 
 
 def test_batches_hold_every_line_once_with_little_padding(random):
@@ -64,10 +69,12 @@ def test_the_fused_loss_and_its_gradient_equal_the_plain_ones(smoothing):
     model = random_model()
     source, target = torch.from_numpy(BATCH.source), torch.from_numpy(BATCH.target)
     states = model.decode(target[:, :-1], ("de", "hsb"), model.encode(source, ("de", "hsb"))).transpose(0, 1)
-    units = torch.tensor([END, *range(RESERVED, UNITS)])
+    subwords = torch.tensor([END, *range(RESERVED, SUBWORDS)])
     real = target[:, 1:] != PAD
-    scores = (states @ model.embedding.T + model.output_bias)[real][:, units]
-    plain = F.cross_entropy(scores, torch.searchsorted(units, target[:, 1:][real]), label_smoothing=smoothing)
+    scores = (states @ model.embedding.T + model.output_bias)[real][:, subwords]
+    plain = F.cross_entropy(
+        scores, torch.searchsorted(subwords, target[:, 1:][real]), label_smoothing=smoothing
+    )
     fused = batch_loss(model, BATCH, label_smoothing=smoothing)[0]
     torch.testing.assert_close(fused, plain)
     parameters = list(model.parameters())
@@ -105,7 +112,7 @@ def test_xbt_pairs_each_real_target_with_the_translation_of_its_own_other_side(t
     model = random_model(["de", "hsb", "dsb"])
     sides = {"hsb": random_sentences([4, 7, 5, 9]), "de": random_sentences([6, 3, 8, 5], seed=1)}
     for language, sentences in sides.items():
-        write_side(tmp_path, language, [sentences], UNITS)
+        write_side(tmp_path, language, [sentences], SUBWORDS)
     settings = TaskSettings("xbt", "c", into="de", via="dsb")
     batch = Task(
         settings, Route("hsb", "dsb", "de"), open_sides(tmp_path), None, TrainingSettings(), 100, (1, 0)

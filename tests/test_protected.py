@@ -6,7 +6,7 @@ from random import Random
 import numpy as np
 import pytest
 import torch
-from helpers import UNITS, random_model, toy_lines
+from helpers import SUBWORDS, random_model, toy_lines
 
 from kinmt import Translator
 from kinmt.decoding.export import export
@@ -165,7 +165,7 @@ def test_a_line_comes_back_exactly_from_a_model_that_copies(toy_model):
 )
 @pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16], ids=str)
 def test_search_writes_each_marker_once_and_nests_pairs_even_with_random_weights(settings, dtype):
-    model = random_model(units=RESERVED + len(MARKERS) + UNITS).to(dtype)
+    model = random_model(subwords=RESERVED + len(MARKERS) + SUBWORDS).to(dtype)
     model.has_markers = True
     model.output_bias.data[END] += 2
     a, b, c = OPENERS[:3]
@@ -177,7 +177,7 @@ def test_search_writes_each_marker_once_and_nests_pairs_even_with_random_weights
     ]
     random = np.random.default_rng(0)
     sources = [
-        [MARKER_IDS.get(mark) or RESERVED + len(MARKERS) + random.integers(UNITS) for mark in shape]
+        [MARKER_IDS.get(mark) or RESERVED + len(MARKERS) + random.integers(SUBWORDS) for mark in shape]
         for shape in shapes * 20
     ]
     outputs = Searcher([model], ("de", "hsb")).best(Sentences.from_lists(sources), settings, LengthCap(1, 3))

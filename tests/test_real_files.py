@@ -32,11 +32,12 @@ def saved(rows, delimiter="\t", **options):
     return text.getvalue()
 
 
-def tmx(*units, encoding="UTF-8"):
+def tmx(*subwords, encoding="UTF-8"):
     variants = [
-        "".join(f'<tuv xml:lang="{code}"><seg>{text}</seg></tuv>' for code, text in u.items()) for u in units
+        "".join(f'<tuv xml:lang="{code}"><seg>{text}</seg></tuv>' for code, text in u.items())
+        for u in subwords
     ]
-    body = "".join(f"<tu>{unit}</tu>" for unit in variants)
+    body = "".join(f"<tu>{subword}</tu>" for subword in variants)
     return f'<?xml version="1.0" encoding="{encoding}"?><tmx><body>{body}</body></tmx>'
 
 

@@ -8,12 +8,12 @@ from scipy.sparse import csr_array
 from kinmt import KinmtError
 from kinmt.corpus.rows import Rows, write_rows
 from kinmt.files import read_table
-from kinmt.transfer.rewriting.beliefs import match_beliefs
 from kinmt.transfer.rewriting.contexts import Neighbours
 from kinmt.transfer.rewriting.deciphering import decipher
 from kinmt.transfer.rewriting.endings import Endings
 from kinmt.transfer.rewriting.families import Families
 from kinmt.transfer.rewriting.lexicon import Lexicon
+from kinmt.transfer.rewriting.match_probabilities import match_probabilities
 from kinmt.transfer.rewriting.pairing import Matches
 from kinmt.transfer.rewriting.spelling import Spelling, _align
 from kinmt.transfer.rewriting.words import Words
@@ -143,13 +143,15 @@ def test_a_form_with_no_match_follows_its_relatives(tmp_path):
     pairs = {kin.ranks[a]: new.ranks[b] for a, b in zip(kin_forms[:-1], new_forms, strict=False)}
     matches = Matches(np.array(list(pairs)), np.array(list(pairs.values())), np.full(len(pairs), 9.0))
     spelt = csr_array((len(kin), len(new)))
-    beliefs = match_beliefs(matches, spelt, Neighbours(kin), Neighbours(new), Endings(kin, new, pairs))
-    row = beliefs.toarray()[kin.ranks["zakonoch"]]
+    probabilities = match_probabilities(
+        matches, spelt, Neighbours(kin), Neighbours(new), Endings(kin, new, pairs)
+    )
+    row = probabilities.toarray()[kin.ranks["zakonoch"]]
     assert new.words[row.argmax()] == "wustawach" and row.max() > 0.5
 
 
 @pytest.mark.parametrize(("ours", "theirs", "rewrite"), [("dum", "pilz", "pilz"), ("Dum", "Pilz", "dum")])
-def test_like_company_pairs_two_words_but_not_two_names(tmp_path, ours, theirs, rewrite):
+def test_like_contexts_pairs_two_words_but_not_two_names(tmp_path, ours, theirs, rewrite):
     def text(language, word):
         lines = toy_lines(language, 3000, seed=len(word))
         return words_of(tmp_path / language, lines + [f"{line[:-1]}, {word} 7." for line in lines[:60]])

@@ -3,7 +3,7 @@ import itertools
 import numpy as np
 import pytest
 import torch
-from helpers import UNITS, logits, random_model, random_sentences
+from helpers import SUBWORDS, logits, random_model, random_sentences
 
 from kinmt.decoding.search import GREEDY, Searcher, search
 from kinmt.decoding.settings import LengthCap, SearchSettings
@@ -15,9 +15,9 @@ SOURCES = random_sentences([3, 12, 0, 7, 1, 20, 7, 5])
 BEAM, SAMPLE = SearchSettings(beam=4), SearchSettings(temperature=1.0)
 
 
-def limited_to(units):
+def limited_to(subwords):
     model = random_model()
-    model.add_units("hsb", np.isin(np.arange(UNITS), units))
+    model.add_subwords("hsb", np.isin(np.arange(SUBWORDS), subwords))
     return model
 
 
@@ -63,17 +63,17 @@ def test_greedy_search_takes_the_likeliest_unit_at_each_step():
 
 @pytest.mark.parametrize("length_penalty", [0.0, 1.0])
 def test_a_wide_beam_finds_the_best_of_all_outputs(length_penalty):
-    units = [10, 11, 12]
-    model, source = limited_to(units), Sentences.from_lists([[10, 12]])
+    subwords = [10, 11, 12]
+    model, source = limited_to(subwords), Sentences.from_lists([[10, 12]])
 
     def score(output):
         target = Sentences.from_lists([output]).padded()
-        scores = logits(model, source.padded(), target[:, :-1])[0][:, [END, *units]]
+        scores = logits(model, source.padded(), target[:, :-1])[0][:, [END, *subwords]]
         scores[0, 0] = -torch.inf
-        columns = [[END, *units].index(unit) for unit in target[0, 1:]]
+        columns = [[END, *subwords].index(subword) for subword in target[0, 1:]]
         return scores.log_softmax(1)[range(len(columns)), columns].sum() / len(columns) ** length_penalty
 
-    outputs = [list(output) for length in (1, 2, 3) for output in itertools.product(units, repeat=length)]
+    outputs = [list(output) for length in (1, 2, 3) for output in itertools.product(subwords, repeat=length)]
     found = search(model, source, LANGUAGES, SearchSettings(40, length_penalty), LengthCap(0, 3))
     assert found.to_lists() == [max(outputs, key=score)]
 
@@ -84,7 +84,9 @@ def test_samples_follow_the_models_distribution_and_the_seed():
         search(model, sources, LANGUAGES, SAMPLE, LengthCap(0, 1), seed) for seed in (1, 1, 2)
     )
     expected = logits(model, sources.padded()[:1], [[END]])[0, 0, RESERVED:].softmax(0).numpy()
-    assert np.bincount(first.tokens, minlength=UNITS)[RESERVED:] / 4000 == pytest.approx(expected, abs=0.02)
+    assert np.bincount(first.tokens, minlength=SUBWORDS)[RESERVED:] / 4000 == pytest.approx(
+        expected, abs=0.02
+    )
     assert first.to_lists() == again.to_lists() != other.to_lists()
 
 
@@ -92,22 +94,22 @@ def test_an_n_best_list_is_ranked_and_its_scores_are_the_models():
     model, source = random_model(), random_sentences([4])
     model.output_bias.data[END] = 2
     (found,) = Searcher([model], LANGUAGES).n_best(source, BEAM, 4)
-    assert len({tuple(units) for units, _ in found}) == 4
+    assert len({tuple(subwords) for subwords, _ in found}) == 4
     assert [score for _, score in found] == sorted([score for _, score in found], reverse=True)
-    for units, score in found:
-        target = Sentences.from_lists([units]).padded()
+    for subwords, score in found:
+        target = Sentences.from_lists([subwords]).padded()
         scores = logits(model, source.padded(), target[:, :-1])[0]
         scores[:, [PAD, UNKNOWN, MASK]] = scores[0, END] = -torch.inf
-        assert float(scores.log_softmax(1)[range(len(units) + 1), target[0, 1:]].mean()) == pytest.approx(
+        assert float(scores.log_softmax(1)[range(len(subwords) + 1), target[0, 1:]].mean()) == pytest.approx(
             score, abs=1e-4
         )
 
 
 def test_an_ensemble_follows_the_mean_of_its_models_probabilities():
     models, sources = [random_model(seed=seed) for seed in (0, 1)], random_sentences([5] * 40)
-    first_units = [
+    first_subwords = [
         logits(model, sources.padded(), [[END]] * 40)[:, 0, RESERVED:].softmax(1) for model in models
     ]
     found = Searcher(models, LANGUAGES).best(sources, cap=LengthCap(0, 1)).tokens.tolist()
-    assert found == (sum(first_units).argmax(1) + RESERVED).tolist()
-    assert all(found != (alone.argmax(1) + RESERVED).tolist() for alone in first_units)
+    assert found == (sum(first_subwords).argmax(1) + RESERVED).tolist()
+    assert all(found != (alone.argmax(1) + RESERVED).tolist() for alone in first_subwords)

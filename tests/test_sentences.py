@@ -131,11 +131,11 @@ def test_sentences_and_spacing_spell_the_line():
 
 
 def test_a_long_sentence_is_cut_evenly_at_its_commas():
-    units = ["word ", "￭, ", "wo"]
-    assert list(map(len, cut([0] * 12 + [1] + [0] * 17, units, 20))) == [13, 17]
-    assert list(map(len, cut([0] * 30, units, 20))) == [15, 15]
-    assert list(map(len, cut([0] * 14 + [2, 2, 0] + [0] * 13, units, 20))) == [14, 16]
-    assert cut([0] * 20, units, 20) == [[0] * 20]
+    subwords = ["word ", "￭, ", "wo"]
+    assert list(map(len, cut([0] * 12 + [1] + [0] * 17, subwords, 20))) == [13, 17]
+    assert list(map(len, cut([0] * 30, subwords, 20))) == [15, 15]
+    assert list(map(len, cut([0] * 14 + [2, 2, 0] + [0] * 13, subwords, 20))) == [14, 16]
+    assert cut([0] * 20, subwords, 20) == [[0] * 20]
 
 
 def test_sentences_get_the_spacing_of_the_script_that_they_end_up_in(project):

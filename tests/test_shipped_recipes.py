@@ -133,20 +133,21 @@ def test_two_urls_cannot_share_a_file_of_the_mirror(tmp_path):
 @pytest.mark.parametrize("precision", ["fp32", "bf16"])
 def test_one_update_of_each_papers_full_size_model(name, tables, positions, precision, tmp_path):
     recipe = load_recipes(FOLDER / f"{name}.yaml")["main"]
-    shape, units = recipe.model.shape(0, False), recipe.text.subwords.size
+    shape, subwords = recipe.model.shape(0, False), recipe.text.subwords.size
     settings = TrainingSettings(
         (TaskSettings("mt", "a-b"),),
         optimizer=recipe.training.optimizer,
         batch_tokens=30,
         precision=precision,
     )
-    trainer = trainer_on_random_text(shape, units, settings, 10, tmp_path)
-    width, hidden, units = shape.width, shape.feed_forward, units + 4
+    trainer = trainer_on_random_text(shape, subwords, settings, 10, tmp_path)
+    width, hidden, subwords = shape.width, shape.feed_forward, subwords + 4
     attention, feed_forward = 4 * (width + 1) * width + 2 * width, 2 * width * hidden + hidden + 3 * width
     layers = 6 * (attention + feed_forward) + 6 * (2 * attention + feed_forward)
     # Besides, two norms and two embeddings for each of two languages.
     assert (
-        len(trainer.optimizer.masters) == layers + (tables * width + 1) * units + (positions + 4 + 4) * width
+        len(trainer.optimizer.masters)
+        == layers + (tables * width + 1) * subwords + (positions + 4 + 4) * width
     )
     # The first update is far smaller than a step of bf16, so only the fp32 weights show it.
     before = trainer.optimizer.by_name(trainer.optimizer.masters)["output_bias"].clone()

@@ -19,7 +19,7 @@ from kinmt.text.sentences import Sentences
 from kinmt.text.vocabulary import UNKNOWN
 from kinmt.training import trainer
 from kinmt.training.combining import average_models
-from kinmt.training.noise import split_units
+from kinmt.training.noise import split_subwords
 from kinmt.training.optimizer import Optimizer
 from kinmt.training.selection import kept_checkpoints
 from kinmt.training.stage import RECORD_FILE
@@ -193,9 +193,9 @@ def test_a_stage_starts_from_a_folder_and_adds_a_language(project, kind):
         project.build(recipe, "open the model for more"),
         project.build(recipe, "models/more"),
     )
-    units = load_segmenter(old).vocabulary.units
-    assert load_segmenter(new).vocabulary.units[: len(units)] == units
-    assert torch.equal(weights(opened)["embedding"][: len(units)], weights(old)["embedding"])
+    subwords = load_segmenter(old).vocabulary.subwords
+    assert load_segmenter(new).vocabulary.subwords[: len(subwords)] == subwords
+    assert torch.equal(weights(opened)["embedding"][: len(subwords)], weights(old)["embedding"])
     ids = load_segmenter(new).encode(line)
     assert UNKNOWN not in ids and len(ids) < 9 and load_segmenter(new).vocabulary.decode(ids) == line
     assert load_model(new).languages == [*load_model(old).languages, "ru"]
@@ -206,7 +206,7 @@ def test_subword_dropout_cuts_units_and_keeps_the_text(toy_model):
     lines = [tokenize(line) for line in toy_lines("qab", 200) if not any(map(str.isdigit, line))]
     halves = np.array(segmenter.vocabulary.halves())
     whole = Sentences.from_lists(list(map(segmenter.encode, lines)))
-    cut = split_units(whole, halves, 0.3, np.random.default_rng(0))
+    cut = split_subwords(whole, halves, 0.3, np.random.default_rng(0))
     assert list(map(segmenter.vocabulary.decode, cut.to_lists())) == lines
     assert 1.15 < len(cut.tokens) / len(whole.tokens) < 1.5
 

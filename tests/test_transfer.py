@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 import torch
-from helpers import UNITS, generated, logits, random_model, random_sentences, toy_lines
+from helpers import SUBWORDS, generated, logits, random_model, random_sentences, toy_lines
 
 from kinmt import KinmtError
 from kinmt.files import read_table
@@ -13,12 +13,12 @@ from kinmt.transfer.settings import MappingSettings
 from kinmt.transfer.vectors import Vectors
 
 SOURCE, TARGET = random_sentences([5, 9]).padded(), random_sentences([6, 6], seed=1).padded()
-COUNTS = np.ones(UNITS, int)
+COUNTS = np.ones(SUBWORDS, int)
 LANGUAGES = ("hsb", "dsb")
 
 
 def partners(new, kin, method):
-    return {entry.unit: entry.partner for entry in match(new, kin, method)}
+    return {entry.subword: entry.partner for entry in match(new, kin, method)}
 
 
 def test_after_transfer_both_languages_give_equal_logits():
@@ -45,7 +45,7 @@ def test_of_units_with_one_partner_the_most_frequent_wins():
 @pytest.mark.parametrize("protect", [False, True])
 def test_units_that_the_kin_uses_are_counted_and_can_be_protected(protect, caplog):
     model = random_model()
-    model.add_units("hsb", np.arange(UNITS) != 10)
+    model.add_subwords("hsb", np.arange(SUBWORDS) != 10)
     source, target = [[1, 11, 12, 1]], [[1, 30, 31]]
     before = logits(model, source, target, ("hsb", "de"))[..., 30:]
     with caplog.at_level("INFO", "kinmt"):

@@ -31,7 +31,7 @@ def test_unigram_pieces_spell_any_text_of_known_characters(unigram, tmp_path):
 def test_unigram_pieces_shorten_words_but_hold_single_digits(unigram):
     text = " ".join(toy_lines("qab", 100))
     assert len(unigram.encode(text)) < len(text) / 2.5
-    assert max(sum(map(str.isdigit, unit)) for unit in unigram.vocabulary.units) == 1
+    assert max(sum(map(str.isdigit, subword)) for subword in unigram.vocabulary.subwords) == 1
 
 
 def test_a_unigram_size_shrinks_to_the_text_but_must_hold_its_characters():
@@ -68,15 +68,15 @@ def test_only_sources_are_lowered_and_text_never_acts_as_a_tag(project, kind):
     project.write("a.de", "Die WHO sagte es so\n")
     recipe = tiny_recipe() | {"corpora": {"pairs": {"files": {"en": "a.en", "de": "a.de"}}}, "dev": {}}
     recipe["text"] = {"tokenizer": "none", "inline_casing": ["en"], "subwords": {"type": kind}}
-    encoded, units = (
+    encoded, subwords = (
         project.build(recipe, "encode pairs"),
-        load_segmenter(project.build(recipe, "learn subwords")).vocabulary.units,
+        load_segmenter(project.build(recipe, "learn subwords")).vocabulary.subwords,
     )
 
     def spelt(language, as_source):
         names = dict(zip(TAGS, ("[T] ", "[U] ", "[M] "), strict=True))
         return "".join(
-            names.get(units[n], units[n]) for n in open_sentences(encoded, language, as_source).tokens
+            names.get(subwords[n], subwords[n]) for n in open_sentences(encoded, language, as_source).tokens
         )
 
     assert spelt("en", True) == "the [T] who [U] said <t> [T] so "

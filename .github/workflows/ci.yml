@@ -15,4 +15,7 @@ jobs:
       options: --privileged
     steps:
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0 # A test runs an earlier release.
+      - run: git config --global safe.directory "$PWD"
       - run: .ci/run

@@ -16,7 +16,7 @@ from kinmt.corpus.lines import read_lines
 from kinmt.files import atomic, link, write_json
 from kinmt.recipe.plan import Plan
 from kinmt.text.bpe import Bpe
-from kinmt.text.encoded import open_sentences, unit_counts
+from kinmt.text.encoded import open_sentences, subword_counts
 from kinmt.text.settings import TokenizerSettings
 from kinmt.text.tokenizer import Tokenizer
 
@@ -105,7 +105,7 @@ class Bench:
         return output
 
     def _prepared(self, size: Size) -> Path:
-        """kinmt's shards, and the same units as text for the peers. A unit is written as its id."""
+        """kinmt's shards, and the same tokens as text for the peers. A token is written as its id."""
         folder = self.folder / "data" / size.name
         if folder.exists():
             return folder
@@ -127,7 +127,7 @@ class Bench:
                 bpe.encode(tokenize(line)) for line in read_lines(self.corpora / f"test.{pair}.{SOURCE}.gz")
             ],
             "units": [range(2, len(bpe.vocabulary))],
-            "target-units": [np.flatnonzero(unit_counts([encoded], TARGET))],
+            "target-units": [np.flatnonzero(subword_counts([encoded], TARGET))],
         }
         for side, language in (("source", SOURCE), ("target", TARGET)):
             lines = open_sentences(encoded, language).to_lists()

@@ -44,5 +44,5 @@ class Job:
     # An untrained model is made to write as much as a trained one would.
     forced_length: bool = False
 
-    def units(self, name: str = "units") -> list[str]:
+    def subwords(self, name: str = "units") -> list[str]:
         return (self.data / name).read_text().split()

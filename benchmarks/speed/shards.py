@@ -76,7 +76,7 @@ def _theirs(bench: Bench, plan: Plan) -> float:
             samples[language] = folder / f"sample.{language}"
             samples[language].write_text("".join(words[:_SAMPLED_LINES]))
             ours = [
-                [pieces[unit] for unit in ids]
+                [pieces[subword] for subword in ids]
                 for ids in open_sentences(made["join_encoded", name], language).to_lists()
             ]
             if ours != [line.split() for line in (folder / "pieces").read_text().split("\n")[:-1]]:

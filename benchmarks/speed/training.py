@@ -98,7 +98,7 @@ def _learn(bench: Bench, toolkit: str, job: Job) -> tuple[float, float]:
     decode = Vocabulary.load(job.data / "subwords").decode
     detokenize = Tokenizer(TokenizerSettings(), TARGET).detokenize
     hypotheses = [
-        detokenize(decode(int(unit) for unit in line.split() if unit.isdigit()))
+        detokenize(decode(int(subword) for subword in line.split() if subword.isdigit()))
         for line in read_lines(job.folder / "output")
     ]
     references = list(read_lines(bench.corpora / f"test.{SOURCE}-{TARGET}.{TARGET}.gz"))

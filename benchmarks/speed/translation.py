@@ -1,4 +1,4 @@
-"""Output units per second, from units to units, with untrained models that write to a fixed length."""
+"""Output tokens per second, from tokens to tokens, with untrained models that write to a fixed length."""
 
 from collections.abc import Iterator
 from dataclasses import replace

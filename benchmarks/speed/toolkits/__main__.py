@@ -13,7 +13,7 @@ from kinmt.corpus.rows import in_blocks
 
 
 def translate(toolkit: str, job: Job) -> None:
-    """Prints output units per second, without loading and warming up."""
+    """Prints output tokens per second, without loading and warming up."""
     translator = import_module(f"{__package__}.{toolkit}").translator(job)
     lines = (job.data / "test.source").read_text().splitlines()[: job.lines]
     for _ in range(3):

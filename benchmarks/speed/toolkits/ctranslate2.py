@@ -18,9 +18,9 @@ def _convert(job: Job) -> None:
     converter = ctranslate2.converters.MarianConverter(
         str(job.folder / "trimmed.npz"), [str(job.folder / "vocabulary.yml")]
     )
-    target_units = job.folder / "vmap.txt"
-    target_units.write_text("\t" + " ".join(job.units("target-units")) + "\n")
-    converter.convert(str(job.folder / "converted"), vmap=str(target_units))
+    target_subwords = job.folder / "vmap.txt"
+    target_subwords.write_text("\t" + " ".join(job.subwords("target-units")) + "\n")
+    converter.convert(str(job.folder / "converted"), vmap=str(target_subwords))
 
 
 def translator(job: Job) -> Translate:

@@ -10,7 +10,7 @@ from benchmarks.speed.job import Job
 def train(job: Job) -> None:
     vocabulary = job.folder / "vocabulary.yml"
     vocabulary.write_text(
-        "".join(f'"{unit}": {n}\n' for n, unit in enumerate(["</s>", "<unk>", *job.units()]))
+        "".join(f'"{subword}": {n}\n' for n, subword in enumerate(["</s>", "<unk>", *job.subwords()]))
     )
     shape = job.size.shape
     os.dup2(1, 2)  # Its log has the counts.

@@ -30,7 +30,7 @@ def train(job: Job, report: Callable[[int], None] = _print_update) -> None:
     training.EarlyStoppingTrainer._step = reported_step
     vocabulary = job.folder / "vocabulary.json"
     vocabulary.write_text(
-        json.dumps({unit: n for n, unit in enumerate(constants.VOCAB_SYMBOLS + job.units())})
+        json.dumps({subword: n for n, subword in enumerate(constants.VOCAB_SYMBOLS + job.subwords())})
     )
     shape = job.size.shape
     files = {
@@ -66,9 +66,11 @@ def translator(job: Job) -> Translate:
     models[0].eval()
     if job.forced_length:
         models[0].output_layer.bias.data[constants.EOS_ID] = -1000
-    allowed = np.array([constants.EOS_ID, *sorted(targets[0][unit] for unit in job.units("target-units"))])
+    allowed = np.array(
+        [constants.EOS_ID, *sorted(targets[0][subword] for subword in job.subwords("target-units"))]
+    )
 
-    target_units = SimpleNamespace(is_blocking=lambda: False, get_allowed_trg_ids=lambda _: allowed)
+    target_subwords = SimpleNamespace(is_blocking=lambda: False, get_allowed_trg_ids=lambda _: allowed)
     decoder = inference.Translator(
         device=device,
         ensemble_mode="linear",
@@ -80,7 +82,7 @@ def translator(job: Job) -> Translate:
         models=models,
         source_vocabs=sources,
         target_vocabs=targets,
-        restrict_lexicon=target_units,
+        restrict_lexicon=target_subwords,
         constant_length_ratio=-1.0,
         max_output_length_num_stds=0 if job.forced_length else 2,
     )

@@ -32,7 +32,7 @@ def size_in_words(size: float) -> str:
 
 def main(options: Namespace) -> None:
     plan = plan_of(options)
-    from kinmt.commands.estimate import LocalEstimator  # After the recipe is checked, since it loads torch.
+    from kinmt.recipe.local_costs import LocalEstimator  # After the recipe is checked, since it loads torch.
 
     estimator, console = LocalEstimator(plan.results), Console(markup=False, highlight=False, soft_wrap=True)
     finished = {job.path for job in filter(Freshness(plan.results).is_current, plan.jobs.values())}

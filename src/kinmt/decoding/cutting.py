@@ -16,15 +16,15 @@ _REACHES = (
 _GOES_WITH_THE_LAST = (JOINER, WORD_END, *HINTS, *CLOSERS)
 
 
-def cut(ids: list[int], units: list[str], limit: int) -> list[list[int]]:
+def cut(ids: list[int], subwords: list[str], limit: int) -> list[list[int]]:
     """Into parts of like length, where possible after a stop or a comma, and else between words."""
     parts, start = [], 0
     while (left := len(ids) - start) > limit:
         even = left / -(-left // limit)
 
         def cost(end: int, start: int = start, even: float = even) -> float:
-            reach = next((reach for ending, reach in _REACHES if ending.search(units[ids[end - 1]])), -2)
-            return abs(end - start - even) / even - reach + units[ids[end]].startswith(_GOES_WITH_THE_LAST)
+            reach = next((reach for ending, reach in _REACHES if ending.search(subwords[ids[end - 1]])), -2)
+            return abs(end - start - even) / even - reach + subwords[ids[end]].startswith(_GOES_WITH_THE_LAST)
 
         end = min(range(start + 1, start + limit + 1), key=cost)
         parts.append(ids[start:end])

@@ -104,10 +104,10 @@ def _export_into(out: Path, model: Transformer, language: str, int8: bool) -> No
     spec.validate()
     spec.optimize()
     spec.save(str(out))
-    # Output is held to the language's units and those of the source, as in our own search.
-    allowed = model.units_of(language).tolist()
+    # Output is held to the language's tokens and those of the source, as in our own search.
+    allowed = model.subwords_of(language).tolist()
     own = " ".join(token for token, is_own in zip(tokens, allowed, strict=True) if is_own)
-    copied = [f"{unit}\t{unit}\n" for unit in range(RESERVED, len(tokens)) if not allowed[unit]]
+    copied = [f"{subword}\t{subword}\n" for subword in range(RESERVED, len(tokens)) if not allowed[subword]]
     (out / "vmap.txt").write_text(f"\t{own}\n" + "".join(copied), encoding="utf-8")
 
 

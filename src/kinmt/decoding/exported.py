@@ -11,7 +11,7 @@ from kinmt.model.config import opening
 from kinmt.text.sentences import Sentences
 from kinmt.text.vocabulary import END, RESERVED
 
-# CTranslate2 splits a source token into its features here. Ours are the unit and its language.
+# CTranslate2 splits a source token into its features here. Ours are the token and its language.
 FEATURE_MARK = "\uffe8"
 _BATCH_TOKENS = 4096
 
@@ -54,7 +54,7 @@ class ExportedSearcher:
         found = self._search(
             sources, cap, beam_size=settings.beam or 1, length_penalty=settings.length_penalty, **options
         )
-        return Sentences.from_lists([hypotheses[0].units for hypotheses in found])
+        return Sentences.from_lists([hypotheses[0].subwords for hypotheses in found])
 
     def n_best(
         self, sources: Sentences, settings: SearchSettings, count: int, cap: LengthCap = GENEROUS_CAP
@@ -75,12 +75,15 @@ class ExportedSearcher:
         groups = np.log2(caps).astype(int)
         for rows in (np.flatnonzero(groups == group) for group in np.unique(groups)):
             results = self._engine.translate_batch(
-                [[f"{unit}{FEATURE_MARK}{self._source}" for unit in (END, *lines[row], END)] for row in rows],
+                [
+                    [f"{subword}{FEATURE_MARK}{self._source}" for subword in (END, *lines[row], END)]
+                    for row in rows
+                ],
                 max_decoding_length=int(caps[rows].max()),
                 batch_type="tokens",
                 max_batch_size=_BATCH_TOKENS // options["beam_size"],
                 use_vmap=True,
-                suppress_sequences=[[str(unit)] for unit in range(RESERVED) if unit != END],
+                suppress_sequences=[[str(subword)] for subword in range(RESERVED) if subword != END],
                 **options,
             )
             for row, result in zip(rows, results, strict=True):

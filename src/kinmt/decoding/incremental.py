@@ -23,27 +23,27 @@ _SPARE_STEPS = 16
 
 
 class OutputLayers:
-    """Each model's output layer for one language's units. They are copies, so training outdates them."""
+    """Each model's output layer for one language's tokens. They are copies, so training outdates them."""
 
     def __init__(self, models: Sequence[Transformer], language: str) -> None:
         self.models = models
-        self.allowed = torch.stack([model.units_of(language) for model in models]).any(0)
-        self.units = self.allowed.nonzero()[:, 0]
-        # Each [width and bias, units]
-        self.weights = [_weight_and_bias(model, self.units).T.contiguous() for model in models]
+        self.allowed = torch.stack([model.subwords_of(language) for model in models]).any(0)
+        self.subwords = self.allowed.nonzero()[:, 0]
+        # Each [width and bias, tokens]
+        self.weights = [_weight_and_bias(model, self.subwords).T.contiguous() for model in models]
 
 
-def _weight_and_bias(model: Transformer, units: Tensor) -> Tensor:
+def _weight_and_bias(model: Transformer, subwords: Tensor) -> Tensor:
     """With the bias as a further column, to be met by a 1, which saves a pass over the logits."""
-    weight = F.pad(F.embedding(units, model.output_table.detach()), (0, _BIAS_COLUMNS))
-    weight[..., model.shape.width] = model.output_bias.detach()[units]
+    weight = F.pad(F.embedding(subwords, model.output_table.detach()), (0, _BIAS_COLUMNS))
+    weight[..., model.shape.width] = model.output_bias.detach()[subwords]
     return weight
 
 
 class IncrementalDecoder:
-    """Scores the units that each sentence may produce, by one model or by the mean of several.
+    """Scores the tokens that each sentence may produce, by one model or by the mean of several.
 
-    Columns of logits are the target language's units and then the positions of the sentence's own source,
+    Columns of logits are the target language's tokens and then the positions of the sentence's own source,
     so that names can be copied. Each sentence has `beam` rows.
     """
 
@@ -55,8 +55,8 @@ class IncrementalDecoder:
         caps: np.ndarray,
         beam: int,
     ) -> None:
-        """`caps` has the most units that each sentence's output may have."""
-        source = to_device(padded, output.units.device)
+        """`caps` has the most tokens that each sentence's output may have."""
+        source = to_device(padded, output.subwords.device)
         repeated = (source[:, :, None] == source[:, None]).tril_(-1).any(2)
         self._constraints = None
         if output.models[0].has_markers and (marked := is_constrained(padded)).any():
@@ -67,9 +67,9 @@ class IncrementalDecoder:
             _Member(model, weight, source, banned, languages, (int(caps.max()) + 1, beam))
             for model, weight in zip(output.models, output.weights, strict=True)
         ]
-        self._own = len(output.units)
+        self._own = len(output.subwords)
         self._copies = slice(self._own, self._own + source.shape[1])
-        self._units = torch.cat([output.units, source.flatten()])
+        self._subwords = torch.cat([output.subwords, source.flatten()])
         self._source_starts = torch.arange(0, source.numel(), source.shape[1], device=source.device)[:, None]
 
     def advance(self, tokens: Tensor) -> Tensor:
@@ -87,10 +87,10 @@ class IncrementalDecoder:
             self._constraints.apply(scores, END_COLUMN, self._copies, penalty)
         return scores
 
-    def units(self, columns: Tensor) -> Tensor:
+    def subwords(self, columns: Tensor) -> Tensor:
         """The ids that columns [sentences, any] stand for. Padding columns stand for any id."""
         places = torch.addcmul(columns, columns >= self._own, self._source_starts)
-        return self._units.take(places.clamp_max_(len(self._units) - 1))
+        return self._subwords.take(places.clamp_max_(len(self._subwords) - 1))
 
     def select(self, rows: Tensor, sentences: Tensor | None = None) -> None:
         """Go on with these rows. If whole sentences are dropped, `sentences` names those that stay."""

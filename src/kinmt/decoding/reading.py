@@ -35,7 +35,7 @@ from kinmt.text.vocabulary import UNKNOWN
 log = logging.getLogger(__name__)
 
 # For a model that does not say how long its sentences were.
-MAX_UNITS = 128
+MAX_SUBWORDS = 128
 # Words in capitals are read in their usual spelling, inside a pair of tags that the model carries over.
 CAPITALS_TAGS = ("<kinmt.capitals>", "</kinmt.capitals>")
 # A model would take their slot for a noun.
@@ -74,7 +74,7 @@ class Reader:
     def __init__(
         self, text: TextPipeline, language: str, longest: int | None = None, replaced: bool = False
     ) -> None:
-        self._text, self._language, self._longest = text, language, longest or MAX_UNITS
+        self._text, self._language, self._longest = text, language, longest or MAX_SUBWORDS
         self._replace = replacer({} if replaced else text.format.replace.get(language, {}))
         tokenizer = Tokenizer(text.format.tokenizer, language)
         self._tokenize, self._casing = tokenizer.tokenize, text.casing(language)
@@ -91,11 +91,11 @@ class Reader:
         """With the line's `number`, it warns of a very long sentence."""
         line = ENTITY.sub(self._decoded, line.rstrip("\r\n")) if line.strip() else ""
         sentences = self._sentences(line)
-        if number and any(sum(map(len, one.parts)) > max(self._longest, MAX_UNITS) for one in sentences):
+        if number and any(sum(map(len, one.parts)) > max(self._longest, MAX_SUBWORDS) for one in sentences):
             log.warning(
                 "line %d has more than %d units in a sentence, which is translated in parts",
                 number,
-                MAX_UNITS,
+                MAX_SUBWORDS,
             )
         return sentences
 
@@ -120,7 +120,7 @@ class Reader:
 
     def _sentence(self, raw: str) -> Sentence:
         text, alphabet = beside_spans(raw, self._tidied), self._alphabet
-        # A capital that has no unit does no harm if truecasing takes it off, so only the ids can tell.
+        # A capital that has no token does no harm if truecasing takes it off, so only the ids can tell.
         sentence = self._encoded(text, None if alphabet.covers(text) else alphabet.covers)
         if any(UNKNOWN in part for part in sentence.parts):
             sentence = self._encoded(text, alphabet.is_readable)
@@ -143,7 +143,7 @@ class Reader:
         sentence = self._protected(text, spans) if spans else Sentence(source=text)
         if LETTERS.search(sentence.source):
             ids, sentence.look = self._text.encode_source(self._tokenize(sentence.source), self._language)
-            sentence.parts = cut(ids, self._text.vocabulary.units, self._longest)
+            sentence.parts = cut(ids, self._text.vocabulary.subwords, self._longest)
         return sentence
 
     def _protected(self, text: str, spans: list[Span]) -> Sentence:

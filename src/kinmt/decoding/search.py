@@ -29,7 +29,7 @@ class Searcher:
     def __init__(self, models: Sequence[Transformer], languages: tuple[str, str]) -> None:
         self._languages = languages
         self._output = OutputLayers(models, languages[1])
-        self._device = self._output.units.device
+        self._device = self._output.subwords.device
         self._batch_tokens = _BATCH_TOKENS[self._device.type]
 
     def best(
@@ -46,7 +46,7 @@ class Searcher:
             generator = torch.Generator(self._device).manual_seed(seed)
             follow = partial(_follow_one_path, temperature=settings.temperature, generator=generator)
             found = self._search(sources, cap, 1, follow)
-        return Sentences.from_lists([hypotheses[0].units for hypotheses in found])
+        return Sentences.from_lists([hypotheses[0].subwords for hypotheses in found])
 
     def n_best(
         self, sources: Sentences, settings: SearchSettings, count: int, cap: LengthCap = GENEROUS_CAP
@@ -131,7 +131,7 @@ def _follow_one_path(
         columns = (
             top_columns(logits, 1)[1] if temperature is None else _sample(logits, temperature, generator)
         )
-        tokens = decoder.units(columns).view(-1).masked_fill_(done, END)
+        tokens = decoder.subwords(columns).view(-1).masked_fill_(done, END)
         written.index_copy_(0, sentences, tokens)
         done = tokens == END
         if step + 1 >= first_cap:
@@ -191,7 +191,7 @@ def _follow_beams(
             output[sentences, :, :step] = candidates.take_along_dim(places[:, :, None], 1)
 
         rows = first_rows + choices // beam
-        tokens = decoder.units(columns.view(len(scores), -1).gather(1, choices))
+        tokens = decoder.subwords(columns.view(len(scores), -1).gather(1, choices))
         kept = None
         if any_ended:
             unbeaten = best[sentences] >= scores[:, :1] / divisor

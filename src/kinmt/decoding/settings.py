@@ -47,7 +47,7 @@ class LengthCap:
 
 
 class Hypothesis(NamedTuple):
-    units: list[int]
+    subwords: list[int]
     # The log-probability, divided by the length to the power of the length penalty.
     score: float
 

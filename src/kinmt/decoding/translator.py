@@ -154,9 +154,11 @@ def _best_combinations(parts: list[list[Hypothesis]], count: int) -> list[tuple[
     """The best sums of scores from one hypothesis of each part."""
     best: list[tuple[float, list[list[int]]]] = [(0.0, [])]
     for hypotheses in parts:
-        longer = ((total + score, chosen, units) for total, chosen in best for units, score in hypotheses)
+        longer = (
+            (total + score, chosen, subwords) for total, chosen in best for subwords, score in hypotheses
+        )
         best = [
-            (total, [*chosen, units])
-            for total, chosen, units in heapq.nlargest(count, longer, lambda entry: entry[0])
+            (total, [*chosen, subwords])
+            for total, chosen, subwords in heapq.nlargest(count, longer, lambda entry: entry[0])
         ]
     return best

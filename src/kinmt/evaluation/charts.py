@@ -18,8 +18,8 @@ class Axis(NamedTuple):
     def over(cls, values: Sequence[float], start: float, end: float) -> "Axis":
         """From zero, with round ticks."""
         top = max([*values, 1e-9])
-        unit = 10 ** math.floor(math.log10(top / 4))
-        step = next(unit * factor for factor in (1, 2, 5, 10) if top / (unit * factor) <= 5)
+        subword = 10 ** math.floor(math.log10(top / 4))
+        step = next(subword * factor for factor in (1, 2, 5, 10) if top / (subword * factor) <= 5)
         return cls([index * step for index in range(math.ceil(top / step) + 1)], start, end)
 
     def place(self, value: float) -> float:

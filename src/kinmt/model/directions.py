@@ -10,7 +10,7 @@ Direction = tuple[str, str]
 
 @dataclass(frozen=True)
 class Directions:
-    # In units, by source and target. None for a model from before format 4, and its descendants.
+    # In tokens, by source and target. None for a model from before format 4, and its descendants.
     longest: dict[str, dict[str, int]] | None
 
     def __iter__(self) -> Iterator[tuple[Direction, int]]:

@@ -56,7 +56,7 @@ def load_members(folders: Sequence[Path]) -> list[Transformer]:
             )
         with opening(folder):
             vocabulary = Vocabulary.load(folder)
-            vocabularies.append(vocabulary.units)
+            vocabularies.append(vocabulary.subwords)
             for index, member in enumerate([config, *config.others]):
                 models.append(Transformer(member.shape, len(vocabularies[-1]), member.languages))
                 models[-1].load_state_dict(load_file(_weights_file(folder, index)))

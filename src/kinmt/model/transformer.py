@@ -1,7 +1,7 @@
 """One encoder-decoder for all languages.
 
-- By default one table embeds source and target units and scores the output.
-- A language enters only through its two embeddings and its list of units.
+- By default one table embeds source and target tokens and scores the output.
+- A language enters only through its two embeddings and its list of tokens.
 - Rotary positions come on top of sinusoids at the input, which cross-attention needs.
 - Dropout is an argument and not a mode, so generation cannot leave it on or off by mistake.
 """
@@ -18,7 +18,7 @@ from kinmt.model.directions import Directions
 from kinmt.model.dropout import drop
 from kinmt.model.layers import AttentionContext, DecoderLayer, EncoderLayer, Memory, attention_mask
 from kinmt.model.settings import MAX_POSITIONS, Shape
-from kinmt.text.vocabulary import END, MARKER_UNITS, PAD, RESERVED
+from kinmt.text.vocabulary import END, MARKER_SUBWORDS, PAD, RESERVED
 
 SOURCE, TARGET = 0, 1
 # The names of the tables that embed the source, embed the target, and score the output.
@@ -76,8 +76,8 @@ class Transformer(nn.Module):
     def output_table(self) -> Tensor:
         return getattr(self, _TABLES[self.shape.tie][-1])
 
-    def unit_tables(self) -> dict[str, Tensor]:
-        """Each distinct table that has a row for every unit."""
+    def subword_tables(self) -> dict[str, Tensor]:
+        """Each distinct table that has a row for every token."""
         return {name: getattr(self, name) for name in _TABLES[self.shape.tie]}
 
     def add_languages(self, languages: Iterable[str]) -> None:
@@ -89,33 +89,33 @@ class Transformer(nn.Module):
 
     @torch.no_grad()
     def grow_vocabulary(self, halves: list[tuple[int, int]]) -> None:
-        """To as many units as `halves` has. A new unit starts between its halves, or else near the mean."""
+        """To as many tokens as `halves` has. A new token starts between its halves, or else near the mean."""
         known = len(self.output_bias)
         generator = torch.Generator().manual_seed(0)
-        for name, old in (self.unit_tables() | {"output_bias": self.output_bias}).items():
+        for name, old in (self.subword_tables() | {"output_bias": self.output_bias}).items():
             noise = torch.randn(len(halves) - known, *old.shape[1:], generator=generator)
             table = torch.cat([old, old.mean(0) + noise * old.std() / 10])
-            for unit in range(known, len(halves)):
-                if halves[unit][0] != PAD:
-                    table[unit] = table[list(halves[unit])].mean(0)
+            for subword in range(known, len(halves)):
+                if halves[subword][0] != PAD:
+                    table[subword] = table[list(halves[subword])].mean(0)
             self.register_parameter(name, nn.Parameter(table))
         self.language_units = F.pad(self.language_units, (0, len(halves) - known))
 
-    def add_units(self, language: str, counts: np.ndarray) -> None:
-        """Record which units the language is written with."""
+    def add_subwords(self, language: str, counts: np.ndarray) -> None:
+        """Record which tokens the language is written with."""
         seen = torch.from_numpy(counts > 0).to(self.language_units.device)
         self.language_units[self.languages.index(language)] |= seen
 
-    def units_of(self, language: str) -> Tensor:
-        """[vocabulary]: what output in this language may hold. Every real unit, if none was recorded.
+    def subwords_of(self, language: str) -> Tensor:
+        """[vocabulary]: what output in this language may hold. Every real token, if none was recorded.
 
         Markers are not among them, so that they can only be copied from a source.
         """
         recorded = self.language_units[self.languages.index(language)]
-        units = recorded | ~recorded.any()
-        units[: RESERVED + len(MARKER_UNITS) * self.has_markers] = False
-        units[END] = True
-        return units
+        subwords = recorded | ~recorded.any()
+        subwords[: RESERVED + len(MARKER_SUBWORDS) * self.has_markers] = False
+        subwords[END] = True
+        return subwords
 
     def encode(
         self, source: Tensor, languages: tuple[str, str], dropout: float = 0.0, hidden: Tensor | None = None
@@ -170,7 +170,7 @@ class Transformer(nn.Module):
         return self.decoder_norm(x) if self.shape.norm == "pre" else x
 
     def input_context(self, languages: tuple[str, str], side: int, positions: slice | Tensor) -> Tensor:
-        """[length, 1 or batch, width]: added to the units' embeddings, to say where and whose they are."""
+        """[length, 1 or batch, width]: added to the tokens' embeddings, to say where and whose they are."""
         scale = self.shape.width**0.5
         if self.shape.positions == "learned":
             context = scale * self.position_embedding[side, positions]
@@ -186,8 +186,8 @@ class Transformer(nn.Module):
         return torch.cat([context[:1] + token, context[1:]])
 
     def _embed(self, tokens: Tensor, side: int, context: Tensor, dropout: float) -> Tensor:
-        units = F.embedding(tokens.T, self.input_table(side))
-        x = torch.add(context, units, alpha=self.shape.width**0.5).flatten(0, 1)
+        subwords = F.embedding(tokens.T, self.input_table(side))
+        x = torch.add(context, subwords, alpha=self.shape.width**0.5).flatten(0, 1)
         if self.shape.norm == "post":
             x = (self.encoder_norm, self.decoder_norm)[side](x)
         return drop(x, dropout)

@@ -11,7 +11,7 @@ from kinmt.model.config import ModelConfig
 from kinmt.model.settings import ModelSettings, Shape
 from kinmt.recipe import jobs
 from kinmt.recipe.job import Job
-from kinmt.text.settings import characters_per_unit, default_size
+from kinmt.text.settings import characters_per_subword, default_size
 from kinmt.text.vocabulary import Vocabulary
 from kinmt.training.schedule import Schedule
 from kinmt.training.settings import Pace, TrainingSettings
@@ -90,7 +90,7 @@ class Estimator:
 
     def _tokens(self, corpus: jobs.Text, subwords: int | None) -> float | None:
         size = self.size(corpus)
-        return size and size.characters / characters_per_unit(subwords or _USUAL_VOCABULARY) + size.lines
+        return size and size.characters / characters_per_subword(subwords or _USUAL_VOCABULARY) + size.lines
 
     def _epoch_tokens(self, job: jobs.Train) -> list[float | None]:
         return [

@@ -16,8 +16,8 @@ Merge = tuple[str, str]
 
 CODES_FILE = "bpe.codes"
 _CODES_WORD_END = "</w>"
-_UNKNOWN_UNIT = " unknown"  # No real unit starts with a space.
-# Stand-ins for whole units, when merges are learned on top of others.
+_UNKNOWN_SUBWORD = " unknown"  # No real token starts with a space.
+# Stand-ins for whole tokens, when merges are learned on top of others.
 _FIRST_STAND_IN = 0x10000
 
 
@@ -25,21 +25,21 @@ class Bpe(Segmenter):
     def __init__(self, merges: list[Merge], vocabulary: Vocabulary) -> None:
         self.merges = merges
         model = tokenizers.models.BPE(
-            {**vocabulary.ids, _UNKNOWN_UNIT: UNKNOWN},
+            {**vocabulary.ids, _UNKNOWN_SUBWORD: UNKNOWN},
             merges,
-            unk_token=_UNKNOWN_UNIT,
+            unk_token=_UNKNOWN_SUBWORD,
             end_of_word_suffix=WORD_END,
             cache_capacity=0,
         )
-        super().__init__(vocabulary, lambda word: [unit.id for unit in model.tokenize(word)])
+        super().__init__(vocabulary, lambda word: [subword.id for subword in model.tokenize(word)])
 
     @classmethod
     def covering(cls, merges: list[Merge], alphabet: Iterable[str], known: Sequence[str] = ()) -> "Bpe":
-        """With the `known` units first, then every unit that these merges can make of these characters."""
-        units = [*known, *_single_characters(alphabet)]
+        """With the `known` tokens first, then every token that these merges can make of these characters."""
+        subwords = [*known, *_single_characters(alphabet)]
         for left, right in merges:
-            units += [left, right, left + right]
-        return cls(merges, Vocabulary(list(dict.fromkeys(units))))
+            subwords += [left, right, left + right]
+        return cls(merges, Vocabulary(list(dict.fromkeys(subwords))))
 
     @classmethod
     def load(cls, folder: Path) -> "Bpe":
@@ -47,27 +47,27 @@ class Bpe(Segmenter):
         return cls(_parse_codes(lines, folder / CODES_FILE), Vocabulary.load(folder))
 
     def further_merges(self, words: Counter[str], size: int) -> list[Merge]:
-        """At most `size` merges of the units that these words now have."""
+        """At most `size` merges of the tokens that these words now have."""
         spelt = Counter(
             {"".join([chr(_FIRST_STAND_IN + i) for i in self._split(word)]): n for word, n in words.items()}
         )
 
-        def unit(stand_ins: str) -> str:
+        def subword(stand_ins: str) -> str:
             return "".join(
                 [
-                    self.vocabulary.units[ord(stand_in) - _FIRST_STAND_IN]
+                    self.vocabulary.subwords[ord(stand_in) - _FIRST_STAND_IN]
                     for stand_in in stand_ins.rstrip(WORD_END)
                 ]
             )
 
-        return [(unit(left), unit(right)) for left, right in learn_merges(spelt, size)]
+        return [(subword(left), subword(right)) for left, right in learn_merges(spelt, size)]
 
     def save(self, folder: Path, words: Counter[str]) -> None:
         """The third column of the codes says how often each merge applies to `words`."""
         uses: Counter[str] = Counter()
         for word, count in words.items():
             for index in self._split(word):
-                uses[self.vocabulary.units[index]] += count
+                uses[self.vocabulary.subwords[index]] += count
         lines = []
         for left, right in reversed(self.merges):
             count = uses.pop(left + right, 0)

@@ -1,6 +1,6 @@
 """Inline casing: a word is lowered, and a tag after it says how it was written."""
 
-# As units they start with a space, so no text can be mistaken for one.
+# As tokens they start with a space, so no text can be mistaken for one.
 TITLE, UPPER, MIXED = TAGS = (" <T>", " <U>", " <M>")
 
 

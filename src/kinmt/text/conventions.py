@@ -79,7 +79,7 @@ def load_conventions(folder: Path) -> dict[str, Conventions]:
 
 def guess_conventions(vocabulary: Vocabulary, abbreviations: Collection[str]) -> Conventions:
     """Where none were learned, the vocabulary still knows the common words, and Moses its abbreviations."""
-    words = [unit.removesuffix(WORD_END) for unit in vocabulary.units if unit.endswith(WORD_END)]
+    words = [token.removesuffix(WORD_END) for token in vocabulary.subwords if token.endswith(WORD_END)]
     forms = [word for word in words if len(word) > 1 and WORD.fullmatch(word)]
     dotted = [word[:-1] for word in words if len(word) > 2 and word[-1] == "." and word[:-1].isalpha()]
     return Conventions(

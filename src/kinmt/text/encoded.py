@@ -1,4 +1,4 @@
-"""Encoded corpora on disk: for each language its ids, its sentence lengths and its unit counts."""
+"""Encoded corpora on disk: for each language its ids, its sentence lengths and its token counts."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -53,7 +53,7 @@ def _files(corpus: Path, language: str, as_source: bool) -> tuple[Path, Path]:
 def _join_encoded(out: Path, shards: list[Path]) -> None:
     for file in visible_files(shards[0]):
         if file.suffix == ".counts":
-            (out / file.name).write_bytes(unit_counts(shards, file.stem).data)
+            (out / file.name).write_bytes(subword_counts(shards, file.stem).data)
         else:
             concatenate([shard / file.name for shard in shards], out / file.name)
 
@@ -79,6 +79,6 @@ def open_sides(corpus: Path) -> dict[str, tuple[Sentences, Sentences]]:
     }
 
 
-def unit_counts(corpora: Iterable[Path], language: str) -> np.ndarray:
-    """How often each unit occurs in the given language's side of these corpora."""
+def subword_counts(corpora: Iterable[Path], language: str) -> np.ndarray:
+    """How often each token occurs in the given language's side of these corpora."""
     return np.sum([np.fromfile(corpus / f"{language}.counts", _COUNT) for corpus in corpora], axis=0)

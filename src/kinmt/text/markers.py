@@ -1,6 +1,6 @@
 """The private-use characters that stand in tokenised text for what a model does not spell out.
 
-Each is a word and a unit of its own. A vocabulary that has them starts with them, so their ids are fixed.
+Each is a word and a token of its own. A vocabulary that has them starts with them, so their ids are fixed.
 """
 
 _FIRST = 0x10FF00

@@ -1,7 +1,7 @@
 """The default tokeniser. It knows no language, and `detokenize` undoes it exactly for any text.
 
 Punctuation is set apart from words, and carries a joiner on each side that had no space, as in OpenNMT's
-tokeniser: `“Stop!”` becomes `“￭ Stop ￭! ￭”`. So a word has the same units wherever it stands.
+tokeniser: `“Stop!”` becomes `“￭ Stop ￭! ￭”`. So a word has the same tokens wherever it stands.
 """
 
 import re

@@ -39,7 +39,7 @@ class Segmenter:
         return Sentences(ids[ids != PAD], np.diff(np.flatnonzero(ids == PAD), prepend=-1) - 1)
 
     def cost(self, word: str) -> tuple[bool, int, int]:
-        """A word's usual spelling has fewer units than its others, or else earlier ones."""
+        """A word's usual spelling has fewer tokens than its others, or else earlier ones."""
         ids = self._split(word)
         return UNKNOWN in ids, len(ids), max(ids)
 

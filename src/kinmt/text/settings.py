@@ -80,6 +80,6 @@ def default_size(sampled_words: int) -> int:
     return min(32_000, max(200, int(round(4 * math.sqrt(sampled_words), -2))))
 
 
-def characters_per_unit(vocabulary: int) -> float:
+def characters_per_subword(vocabulary: int) -> float:
     """A fit to German and Sorbian: 3.4 with 4,000 merges, and 5 with 20,000."""
     return max(1.5, 0.42 * vocabulary**0.25)

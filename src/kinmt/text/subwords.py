@@ -28,7 +28,7 @@ from kinmt.text.reversible import JOINER
 from kinmt.text.settings import TEXT_FILE, TextFormat, TokenizerSettings, default_size
 from kinmt.text.truecasing import Casing, truecase_counts
 from kinmt.text.unigram import SCORES_FILE, Unigram, learn_pieces
-from kinmt.text.vocabulary import MARKER_UNITS, RESERVED, VOCABULARY_FILE
+from kinmt.text.vocabulary import MARKER_SUBWORDS, RESERVED, VOCABULARY_FILE
 
 log = logging.getLogger(__name__)
 
@@ -51,7 +51,7 @@ def learn_subwords(
 ) -> None:
     parts, conventions, markers = list(map(Rows, corpora)), {}, []
     if tokenizer.is_reversible:
-        conventions, markers = learn_conventions(parts, lines_by_language(parts)), MARKER_UNITS
+        conventions, markers = learn_conventions(parts, lines_by_language(parts)), MARKER_SUBWORDS
         save_conventions(out, conventions)
     words, alphabet = sample_equally(parts, sample, seed, inline_casing, truecase, conventions)
     tags, usual_size = TAGS if inline_casing else (), default_size(_length_in_words(words))
@@ -78,7 +78,7 @@ def extend_subwords(
     seed: int,
     size: int | None = None,
 ) -> None:
-    """A model's units under their old ids, then new characters, then units learned on its new languages."""
+    """A model's tokens under their old ids, then new characters, then tokens learned on its new languages."""
     text, old = TextFormat.load(model), load_segmenter(model)
     parts, conventions = list(map(Rows, corpora)), {}
     if text.tokenizer.is_reversible:
@@ -96,9 +96,9 @@ def extend_subwords(
         pieces = learn_pieces(words, size + len(alphabet)) if words else {}
         Unigram.covering(old.scores | pieces | old.scores, alphabet).save(out)
     else:
-        covering = Bpe.covering(old.merges, alphabet, old.vocabulary.units[RESERVED:])
+        covering = Bpe.covering(old.merges, alphabet, old.vocabulary.subwords[RESERVED:])
         merges = old.merges + (covering.further_merges(words, size) if words else [])
-        Bpe.covering(merges, (), covering.vocabulary.units[RESERVED:]).save(out, words)
+        Bpe.covering(merges, (), covering.vocabulary.subwords[RESERVED:]).save(out, words)
     changed(text, replace=replace).save(out)
     log.info("%d new units", len(load_segmenter(out).vocabulary) - len(old.vocabulary))
 
@@ -128,7 +128,7 @@ def sample_equally(
         text = (line for part in parts if language in part.languages for line in part.side(language))
         own: Counter[str] = Counter()
         first_words: Counter[str] = Counter()
-        # There are no units yet, so a first word that the conventions do not know keeps its capital.
+        # There are no tokens yet, so a first word that the conventions do not know keeps its capital.
         casing = Casing(
             conventions[language] if conventions else Conventions(), lambda word: (word.islower(),), truecase
         )
@@ -164,8 +164,8 @@ def _characters(text: str) -> set[str]:
 
 def subword_files(folder: Path) -> list[str]:
     text = TextFormat.load(folder)
-    units = SCORES_FILE if text.subwords == "unigram" else CODES_FILE
-    return [TEXT_FILE, VOCABULARY_FILE, units, *[CONVENTIONS_FILE] * text.tokenizer.is_reversible]
+    subwords = SCORES_FILE if text.subwords == "unigram" else CODES_FILE
+    return [TEXT_FILE, VOCABULARY_FILE, subwords, *[CONVENTIONS_FILE] * text.tokenizer.is_reversible]
 
 
 def copy_subwords(source: Path, target: Path) -> None:

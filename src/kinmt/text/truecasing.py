@@ -141,11 +141,11 @@ class Casing:
         lowered = self.lower(word)
         if usual := self._usual.get(lowered) or self._usual_without_accents.get(fold(lowered.casefold())):
             return usual
-        # Not by the units' order, in which `The` may come before `the`.
+        # Not by the tokens' order, in which `The` may come before `the`.
         return min(lowered, self.with_capital(lowered), word, key=lambda spelling: self._cost(spelling)[:-1])
 
     def _mended(self, word: str, source: str) -> str:
-        """A word that a model puts together takes its case from the units: `WahlVorschläge`, `kandidat`."""
+        """A word that a model puts together takes its case from the tokens: `WahlVorschläge`, `kandidat`."""
         if word in self._forms or word in source:
             return word
         if word.islower():

@@ -19,25 +19,29 @@ _SPACE_MARK = "\u2581"
 
 class Unigram(Segmenter):
     def __init__(self, scores: dict[str, float]) -> None:
-        """`scores` has each unit's log-probability."""
+        """`scores` has each token's log-probability."""
         self.scores = scores
         reserved = [(f" {index}", 0.0) for index in range(RESERVED)]  # No word starts with a space.
         model = tokenizers.models.Unigram([*reserved, *scores.items()], UNKNOWN, byte_fallback=False)
         super().__init__(
-            Vocabulary(list(scores)), lambda word: [unit.id for unit in model.tokenize(word + WORD_END)]
+            Vocabulary(list(scores)), lambda word: [subword.id for subword in model.tokenize(word + WORD_END)]
         )
 
     @classmethod
-    def covering(cls, scores: dict[str, float], units: Iterable[str], first: Iterable[str] = ()) -> "Unigram":
-        """With these further units, before and after the others, as unlikely as any."""
+    def covering(
+        cls, scores: dict[str, float], subwords: Iterable[str], first: Iterable[str] = ()
+    ) -> "Unigram":
+        """With these further tokens, before and after the others, as unlikely as any."""
         lowest = min(scores.values(), default=0.0)
         scores = dict.fromkeys(first, lowest) | scores
-        return cls(scores | {unit: lowest for unit in sorted({*units, WORD_END}) if unit not in scores})
+        return cls(
+            scores | {subword: lowest for subword in sorted({*subwords, WORD_END}) if subword not in scores}
+        )
 
     @classmethod
     def load(cls, folder: Path) -> "Unigram":
-        units = Vocabulary.load(folder).units[RESERVED:]
-        return cls(dict(zip(units, read_json(folder / SCORES_FILE), strict=True)))
+        subwords = Vocabulary.load(folder).subwords[RESERVED:]
+        return cls(dict(zip(subwords, read_json(folder / SCORES_FILE), strict=True)))
 
     def save(self, folder: Path) -> None:
         write_json(folder / SCORES_FILE, list(self.scores.values()))
@@ -48,7 +52,7 @@ def learn_pieces(words: Counter[str], size: int) -> dict[str, float]:
     """At most `size` pieces, with their log-probabilities."""
     import sentencepiece
 
-    # SentencePiece would take its own mark for a space. As a character it still gets a unit.
+    # SentencePiece would take its own mark for a space. As a character it still gets a token.
     words = Counter({word: count for word, count in words.items() if _SPACE_MARK not in word})
     fewest = len(set("".join(words))) + 2
     if size < fewest:

@@ -10,9 +10,9 @@ from kinmt.text.vocabulary import PAD
 
 
 class Candidates(NamedTuple):
-    """The units that a batch is scored over, in rising order, and how many units each stands for."""
+    """The tokens that a batch is scored over, in rising order, and how many tokens each stands for."""
 
-    units: np.ndarray
+    subwords: np.ndarray
     weights: np.ndarray
 
 
@@ -23,7 +23,7 @@ class Batch:
     target: np.ndarray  # the decoder reads all but the last column, and predicts all but the first
     positions: np.ndarray | None = None  # of the target's tokens, if they do not start at 0
     hidden: np.ndarray | None = None  # source positions that the decoder may not attend to
-    candidates: Candidates | None = None  # if not all units of the target language and of the source
+    candidates: Candidates | None = None  # if not all tokens of the target language and of the source
 
     @property
     def tokens(self) -> int:

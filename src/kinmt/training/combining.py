@@ -47,7 +47,7 @@ def _mean(checkpoints: Iterable[dict[str, Tensor]]) -> dict[str, Tensor]:
 
 
 def adopt_model(out: Path, model: Path, subwords: Path, test_sets: dict[str, Path]) -> None:
-    """A user's model, with the units that its vocabulary has gained."""
+    """A user's model, with the tokens that its vocabulary has gained."""
     if test_sets:
         require_unseen(model, test_sets)
     transformer = load_model(model)

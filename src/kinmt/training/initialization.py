@@ -13,7 +13,7 @@ from kinmt.training.ngrams import CharNgrams
 
 # Short embeddings are soon outweighed by what is learned. The output's gain makes up for their length.
 _EMBEDDING_LENGTH, _OUTPUT_GAIN = 0.6, 1.5
-_FREQUENCY_WEIGHT, _ADDED_COUNT, _UNITS_IN_A_SENTENCE = 0.7, 10, 20
+_FREQUENCY_WEIGHT, _ADDED_COUNT, _SUBWORDS_IN_A_SENTENCE = 0.7, 10, 20
 
 
 @torch.no_grad()
@@ -21,7 +21,7 @@ def initialize(model: Transformer, seed: int, counts: np.ndarray, ngrams: CharNg
     """Sublayers' outputs start at zero, which lets training begin at a high rate.
 
     Cross-attention instead starts by looking for like states and passing them on, which is copying.
-    `counts` say how often each unit is a target.
+    `counts` say how often each token is a target.
     """
     generator = torch.Generator().manual_seed(seed)
     tables = {name: table for name, table in model.named_parameters(recurse=False) if "embedding" in name}
@@ -32,10 +32,10 @@ def initialize(model: Transformer, seed: int, counts: np.ndarray, ngrams: CharNg
     width = model.shape.width
     if ngrams:
         shared = torch.randn(ngrams.count, width, generator=generator) * width**-0.5
-        model.embedding.add_(ngrams.to_units.times(shared, torch.arange(len(counts)))).mul_(0.5**0.5)
+        model.embedding.add_(ngrams.to_subwords.times(shared, torch.arange(len(counts)))).mul_(0.5**0.5)
     model.embedding.mul_(_EMBEDDING_LENGTH)
     # Separate tables start as one, or nothing could be copied.
-    for table in model.unit_tables().values():
+    for table in model.subword_tables().values():
         table.copy_(model.embedding)
 
     # With one table, the decoder's input would vote for itself. Half of its numbers now vote against.
@@ -49,5 +49,5 @@ def initialize(model: Transformer, seed: int, counts: np.ndarray, ngrams: CharNg
         weights["query"].copy_(nn.init.orthogonal_(weights["key"], generator=generator))
 
     odds = torch.from_numpy(counts + float(_ADDED_COUNT))
-    odds[END] = odds.sum() / _UNITS_IN_A_SENTENCE
+    odds[END] = odds.sum() / _SUBWORDS_IN_A_SENTENCE
     model.output_bias.copy_(_FREQUENCY_WEIGHT * (odds / odds.mean()).log())

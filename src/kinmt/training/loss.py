@@ -1,4 +1,4 @@
-"""Cross-entropy that never holds all the logits, over only the units that matter to a batch."""
+"""Cross-entropy that never holds all the logits, over only the tokens that matter to a batch."""
 
 from typing import Any
 
@@ -15,8 +15,8 @@ from kinmt.training.sampled_softmax import all_candidates
 
 # Logits computed at a time: on a CPU, few enough to stay in its cache.
 _CHUNK_LOGITS = {"cpu": 1 << 21, "cuda": 1 << 28}
-# Rounding the number of units up keeps matrix shapes few, so their compiled kernels are reused.
-_UNIT_MULTIPLE = 128
+# Rounding the number of tokens up keeps matrix shapes few, so their compiled kernels are reused.
+_SUBWORD_MULTIPLE = 128
 # Keeps a sum over all tokens of a batch within the range of fp16.
 _SUM_SCALE = 1 / 64
 
@@ -33,7 +33,7 @@ class FusedCrossEntropy(torch.autograd.Function):
         chunk = max(256, _CHUNK_LOGITS[states.device.type] // len(weight) // 64 * 64)
         for start in range(0, len(states), chunk):
             rows = slice(start, start + chunk)
-            gradient = F.linear(states[rows], weight, bias).softmax(1)  # [chunk, units]
+            gradient = F.linear(states[rows], weight, bias).softmax(1)  # [chunk, tokens]
             right = (torch.arange(len(gradient), device=labels.device), labels[rows])
             likelihood = gradient[right]
             gradient[right] = likelihood - 1  # Not `scatter_`, which takes all of a bf16 matrix through fp32.
@@ -61,7 +61,7 @@ def batch_loss(
 ) -> tuple[Tensor, Tensor, int]:
     """The loss to minimise, the plain cross-entropy, and the number of target tokens.
 
-    If `batch` is a part of a `whole`, it is scored over the same units, so that the parts add up.
+    If `batch` is a part of a `whole`, it is scored over the same tokens, so that the parts add up.
     """
 
     def on_device(array: np.ndarray) -> Tensor:
@@ -79,14 +79,14 @@ def batch_loss(
 
     whole = whole or batch
     scored, weights = whole.candidates or all_candidates(
-        model.units_of(batch.languages[1]).cpu().numpy(), whole
+        model.subwords_of(batch.languages[1]).cpu().numpy(), whole
     )
     columns = on_device(np.searchsorted(scored, labels[real]))
-    # The filler stands for no unit, so its logits are minus infinity.
-    units, stands_for = (
-        on_device(np.pad(part, (0, -len(part) % _UNIT_MULTIPLE))) for part in (scored, weights)
+    # The filler stands for no token, so its logits are minus infinity.
+    subwords, stands_for = (
+        on_device(np.pad(part, (0, -len(part) % _SUBWORD_MULTIPLE))) for part in (scored, weights)
     )
-    weight, bias = F.embedding(units, model.output_table), model.output_bias.index_select(0, units)
+    weight, bias = F.embedding(subwords, model.output_table), model.output_bias.index_select(0, subwords)
     cross_entropy = FusedCrossEntropy.apply(states, weight, (bias + stands_for.log()).to(bias.dtype), columns)
     loss = cross_entropy
     if label_smoothing:

@@ -1,7 +1,7 @@
-"""Units that are spelt alike learn from each other.
+"""Tokens that are spelt alike learn from each other.
 
-As in fastText (Bojanowski et al., 2017), a unit's embedding is its own vector plus one for each of its
-character n-grams. Only the sum is stored: a change to an n-gram's vector is added to all units that have it,
+As in fastText (Bojanowski et al., 2017), a token's embedding is its own vector plus one for each of its
+character n-grams. Only the sum is stored: a change to an n-gram's vector is added to all tokens that have it,
 so the model stays a plain one.
 """
 
@@ -19,9 +19,9 @@ _NGRAM_LENGTHS = (3, 4, 5)
 _EDGE_LENGTHS = (2, 3)
 
 
-def _char_ngrams(unit: str) -> set[tuple[str, str]]:
+def _char_ngrams(subword: str) -> set[tuple[str, str]]:
     """Without case and accents."""
-    text = fold(unit.lower())
+    text = fold(subword.lower())
     ngrams = {("in", text[at : at + n]) for n in _NGRAM_LENGTHS for at in range(len(text) - n + 1)}
     edges = {edge for n in _EDGE_LENGTHS for edge in (("start", text[:n]), ("end", text[-n:]))}
     return {("all", text.strip()), *ngrams, *edges} if text else set()
@@ -54,23 +54,26 @@ class _Sparse(NamedTuple):
 
 
 class CharNgrams:
-    """Which units have which of the ngrams that more than one has."""
+    """Which tokens have which of the ngrams that more than one has."""
 
-    def __init__(self, units: Sequence[str]) -> None:
-        ngrams = [sorted(_char_ngrams(unit)) for unit in units]
+    def __init__(self, subwords: Sequence[str]) -> None:
+        ngrams = [sorted(_char_ngrams(subword)) for subword in subwords]
         counts = Counter(ngram for own in ngrams for ngram in own)
         numbers = {
             ngram: number for number, ngram in enumerate(ngram for ngram, n in counts.items() if n > 1)
         }
         cells = [
-            (unit, numbers[ngram]) for unit, own in enumerate(ngrams) for ngram in own if ngram in numbers
+            (subword, numbers[ngram])
+            for subword, own in enumerate(ngrams)
+            for ngram in own
+            if ngram in numbers
         ]
         owners, shared = torch.tensor(cells, dtype=torch.int64).view(-1, 2).T.contiguous()
-        # Together, a unit's ngrams weigh as much as its own vector.
+        # Together, a token's ngrams weigh as much as its own vector.
         values = torch.bincount(owners)[owners].rsqrt()
         self.count = len(numbers)
-        self.to_units = _Sparse.of(owners, shared, values)
-        self.from_units = _Sparse.of(shared, owners, values)
+        self.to_subwords = _Sparse.of(owners, shared, values)
+        self.from_subwords = _Sparse.of(shared, owners, values)
 
 
 class NgramOptimizer:
@@ -80,18 +83,18 @@ class NgramOptimizer:
         self, ngrams: CharNgrams, table: Tensor, gradient: Tensor, betas: tuple[float, float]
     ) -> None:
         self._table, self._gradient, self._betas = table, gradient, betas
-        self._to_units, self._from_units = (
-            ngrams.to_units.to(table.device),
-            ngrams.from_units.to(table.device),
+        self._to_subwords, self._from_subwords = (
+            ngrams.to_subwords.to(table.device),
+            ngrams.from_subwords.to(table.device),
         )
-        self._units = torch.arange(len(table), device=table.device)
+        self._subwords = torch.arange(len(table), device=table.device)
         self._ngrams = torch.arange(ngrams.count, device=table.device)
         self.momentum = table.new_zeros(ngrams.count, table.shape[1])
         self.variance = table.new_zeros(ngrams.count, 1)
 
     def step(self, rate: float, number: int) -> None:
         first, second = self._betas
-        cells, ngrams = self._from_units, self._ngrams
+        cells, ngrams = self._from_subwords, self._ngrams
         # Only some n-grams have a gradient. To find them is worth it on a CPU, but would wait for a GPU.
         if not ngrams.is_cuda:
             cells = cells.within(self._gradient.norm(dim=1) > 0)
@@ -101,5 +104,7 @@ class NgramOptimizer:
         self.momentum.mul_(first).index_add_(0, ngrams, gradient, alpha=1 - first)
         self.variance.mul_(second).index_add_(0, ngrams, squares, alpha=1 - second)
         scales = (self.variance[:, 0] / (1 - second**number) + 1e-16).rsqrt_()
-        scaled = self._to_units._replace(values=self._to_units.values * scales[self._to_units.columns])
-        self._table.sub_(scaled.times(self.momentum, self._units), alpha=rate / (1 - first**number))
+        scaled = self._to_subwords._replace(
+            values=self._to_subwords.values * scales[self._to_subwords.columns]
+        )
+        self._table.sub_(scaled.times(self.momentum, self._subwords), alpha=rate / (1 - first**number))

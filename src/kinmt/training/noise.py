@@ -54,10 +54,10 @@ def add_noise(sentences: Sentences, random: np.random.Generator) -> Sentences:
     return Sentences(tokens[kept], np.bincount(owners[kept], minlength=len(sentences)))
 
 
-def split_units(
+def split_subwords(
     sentences: Sentences, halves: np.ndarray, share: float, random: np.random.Generator
 ) -> Sentences:
-    """Subword dropout: cut this share of the units in two, and of their halves again."""
+    """Subword dropout: cut this share of the tokens in two, and of their halves again."""
     tokens, owners = sentences.tokens, sentences.owners()
     exposed = np.ones(len(tokens), bool)
     for _ in range(2):

@@ -85,10 +85,10 @@ class Optimizer:
         self.loss_scale = _FIRST_LOSS_SCALE if dtype == torch.float16 else 1.0
         masters, gradients = self.by_name(self._masters), self.by_name(self._gradient)
         self._embedding_decay = settings.embedding_decay
-        self._decayed_tables = [masters[name] for name in model.unit_tables() if settings.embedding_decay]
+        self._decayed_tables = [masters[name] for name in model.subword_tables() if settings.embedding_decay]
         self._ngram_optimizers = {
             name: NgramOptimizer(ngrams, masters[name], gradients[name], _ADAM_BETAS)
-            for name in model.unit_tables()
+            for name in model.subword_tables()
             if ngrams
         }
 

@@ -25,27 +25,30 @@ _SECONDS = 2.0
 _MOST_CPU_TOKENS = 1_500
 
 
-def random_text(units: int, lines: int, seed: int) -> Sentences:
-    """All seeds give the same lengths, and each uses three fifths of the units, by Zipf's law."""
+def random_text(subwords: int, lines: int, seed: int) -> Sentences:
+    """All seeds give the same lengths, and each uses three fifths of the tokens, by Zipf's law."""
     lengths = np.random.default_rng(0).gamma(4, 6, lines).clip(3, 100).astype(np.int32)
     random = np.random.default_rng(seed)
-    used = RESERVED + random.permutation(units)[: units * 3 // 5]
+    used = RESERVED + random.permutation(subwords)[: subwords * 3 // 5]
     shares = 1 / np.arange(1, len(used) + 1)
     return Sentences(random.choice(used, lengths.sum(), p=shares / shares.sum()), lengths)
 
 
 def trainer_on_random_text(
-    shape: Shape, units: int, settings: TrainingSettings, lines: int, folder: Path
+    shape: Shape, subwords: int, settings: TrainingSettings, lines: int, folder: Path
 ) -> Trainer:
     """Each corpus is named after its languages, as in `de-hsb`."""
-    Vocabulary([str(unit) for unit in range(units)]).save(folder)
+    Vocabulary([str(subword) for subword in range(subwords)]).save(folder)
     corpora = {task.corpus: folder / task.corpus for task in settings.train}
     languages = sorted({language for name in corpora for language in name.split("-")})
     for name, corpus in corpora.items():
         corpus.mkdir(exist_ok=True)
         for language in name.split("-"):
             write_side(
-                corpus, language, [random_text(units, lines, languages.index(language))], RESERVED + units
+                corpus,
+                language,
+                [random_text(subwords, lines, languages.index(language))],
+                RESERVED + subwords,
             )
     return build_trainer(settings, corpora, [], folder, languages, ModelSettings(**vars(shape)), 1)
 
@@ -61,7 +64,7 @@ def per_second(work: Callable[[], int], seconds: float) -> float:
     return count / (time.perf_counter() - start)
 
 
-def measure_pace(shape: Shape, units: int, settings: TrainingSettings, batch_tokens: int) -> Pace:
+def measure_pace(shape: Shape, subwords: int, settings: TrainingSettings, batch_tokens: int) -> Pace:
     on_gpu = best_device().type == "cuda"
     settings = replace(
         settings,
@@ -71,11 +74,11 @@ def measure_pace(shape: Shape, units: int, settings: TrainingSettings, batch_tok
         subword_dropout=0,
     )
     with tempfile.TemporaryDirectory() as folder:
-        trainer = trainer_on_random_text(shape, units, settings, 20_000, Path(folder))
+        trainer = trainer_on_random_text(shape, subwords, settings, 20_000, Path(folder))
         training = per_second(trainer.step, _SECONDS)
     trainer.model.output_bias.data[END] = -1000
     lines = int(np.clip(training / 24, 10, 4000))
-    sources = Sentences(random_text(units, lines * 4, 0).tokens[: lines * 24], np.full(lines, 24))
+    sources = Sentences(random_text(subwords, lines * 4, 0).tokens[: lines * 24], np.full(lines, 24))
     translating = per_second(
         lambda: len(search(trainer.model, sources, ("a", "b"), GREEDY, LengthCap(1, 0)).tokens), _SECONDS / 4
     )

@@ -1,7 +1,7 @@
 """Teaching a model to place markers, which most corpora have only for numbers.
 
 In some pairs, a word and its translation are replaced by a slot, followed by one, or put in a pair of tags
-(after Hanneman and Dinu, 2020). Which units translate each other is counted in the corpus itself.
+(after Hanneman and Dinu, 2020). Which tokens translate each other is counted in the corpus itself.
 """
 
 from random import Random
@@ -21,7 +21,7 @@ _ENOUGH_PAIRS, _SHARES_OF_PAIRS = 10_000, (0.1, 0.2)
 _FURTHER_CHANCE, _TAGS_CHANCE, _REPLACING_CHANCE, _NUMBER_CHANCE = 0.35, 0.4, 0.75, 0.25
 _MOST_CELLS = 4_000_000
 _LEAST_DICE = 0.25
-# A unit in more of the sentences than this is an article or the like, for which no placeholder stands.
+# A token in more of the sentences than this is an article or the like, for which no placeholder stands.
 _COMMONEST = 0.08
 _LONGEST_STRETCH = 6
 _TAG_IDS = frozenset(MARKER_IDS[marker] for marker in OPENERS + CLOSERS)
@@ -29,29 +29,29 @@ Ids = list[int]
 
 
 def likely_partners(sources: Sentences, targets: Sentences, is_word: np.ndarray) -> np.ndarray:
-    """For each source unit the target unit with the highest Dice coefficient, or else padding."""
+    """For each source token the target token with the highest Dice coefficient, or else padding."""
     size, cells = len(is_word), int(np.dot(sources.lengths.astype(np.int64), targets.lengths))
     rows = np.arange(0, len(sources), max(1, -(-cells // _MOST_CELLS)))
 
     def distinct_words(text: Sentences) -> tuple[Sentences, np.ndarray]:
         sample = text.take(rows)
-        owners, units = np.divmod(np.unique(sample.owners() * size + sample.tokens), size)
-        counts = np.bincount(units, minlength=size)
-        kept = (is_word & (counts <= max(5, _COMMONEST * len(rows))))[units]
-        return Sentences(units[kept], np.bincount(owners[kept], minlength=len(rows))), counts
+        owners, subwords = np.divmod(np.unique(sample.owners() * size + sample.tokens), size)
+        counts = np.bincount(subwords, minlength=size)
+        kept = (is_word & (counts <= max(5, _COMMONEST * len(rows))))[subwords]
+        return Sentences(subwords[kept], np.bincount(owners[kept], minlength=len(rows))), counts
 
     (ours, our_counts), (theirs, their_counts) = distinct_words(sources), distinct_words(targets)
     beside = theirs.take(ours.owners())
     meetings, together = np.unique(
         np.repeat(ours.tokens, beside.lengths) * size + beside.tokens, return_counts=True
     )
-    units, others = np.divmod(meetings, size)
+    subwords, others = np.divmod(meetings, size)
     # One meeting is chance, unless both are the same name.
-    dice = 2 * (together - (units != others)) / (our_counts[units] + their_counts[others])
+    dice = 2 * (together - (subwords != others)) / (our_counts[subwords] + their_counts[others])
     order = np.argsort(dice, kind="stable")[np.count_nonzero(dice < _LEAST_DICE) :]
-    best = len(order) - 1 - np.unique(units[order][::-1], return_index=True)[1]
+    best = len(order) - 1 - np.unique(subwords[order][::-1], return_index=True)[1]
     partners = np.full(size, PAD)
-    partners[units[order[best]]] = others[order[best]]
+    partners[subwords[order[best]]] = others[order[best]]
     return partners
 
 
@@ -59,8 +59,10 @@ class MarkerNoise:
     """For one direction of one parallel corpus."""
 
     def __init__(self, sources: Sentences, targets: Sentences, segmenter: Segmenter) -> None:
-        self._segmenter, self._units = segmenter, segmenter.vocabulary.units
-        is_word = np.array([bool(LETTERS.match(unit)) and len(unit.encode()) > 2 for unit in self._units])
+        self._segmenter, self._subwords = segmenter, segmenter.vocabulary.subwords
+        is_word = np.array(
+            [bool(LETTERS.match(subword)) and len(subword.encode()) > 2 for subword in self._subwords]
+        )
         self._partners = likely_partners(sources, targets, is_word).tolist()
         self._share = np.clip(_ENOUGH_PAIRS / len(sources), *_SHARES_OF_PAIRS)
         self._joiner = segmenter.encode(JOINER)
@@ -81,8 +83,9 @@ class MarkerNoise:
         while True:
             links = [
                 (at, target.index(partner))
-                for at, unit in enumerate(source)
-                if (partner := self._partners[unit]) and target.count(partner) == source.count(unit) == 1
+                for at, subword in enumerate(source)
+                if (partner := self._partners[subword])
+                and target.count(partner) == source.count(subword) == 1
             ]
             with_tags = random.random() < _TAGS_CHANCE
             free = [
@@ -98,7 +101,9 @@ class MarkerNoise:
             ]
             if not any(_TAG_IDS.intersection(words) for _, words, _ in sides):
                 left, right, keeps = _change(
-                    marker, random, any(UNSPACED_LETTER.match(self._units[words[0]]) for _, words, _ in sides)
+                    marker,
+                    random,
+                    any(UNSPACED_LETTER.match(self._subwords[words[0]]) for _, words, _ in sides),
                 )
                 source, target = (
                     before + left + words * keeps + right + after for before, words, after in sides
@@ -107,18 +112,18 @@ class MarkerNoise:
                 return source, target
 
     def _parted(self, ids: Ids, first: int, last: int) -> tuple[Ids, Ids, Ids]:
-        """What is before, in and after the words of these units. Without spaces, a unit stands for a word."""
-        units, start, end = self._units, first, last + 1
-        while start and not units[ids[start - 1]].endswith((WORD_END, *TAGS)):
+        """What is before, in and after the words of these tokens. Without spaces, a token is a word."""
+        subwords, start, end = self._subwords, first, last + 1
+        while start and not subwords[ids[start - 1]].endswith((WORD_END, *TAGS)):
             start -= 1
         while end < len(ids) and (
-            units[ids[end]] in TAGS or not units[ids[end - 1]].endswith((WORD_END, *TAGS))
+            subwords[ids[end]] in TAGS or not subwords[ids[end - 1]].endswith((WORD_END, *TAGS))
         ):
             end += 1
-        if not UNSPACED_LETTER.match(units[ids[first]]):
+        if not UNSPACED_LETTER.match(subwords[ids[first]]):
             return ids[:start], ids[start:end], ids[end:]
         head, words = (self._as_words(part) for part in (ids[start:first], ids[first : last + 1]))
-        is_inside = not units[ids[last]].endswith(WORD_END)
+        is_inside = not subwords[ids[last]].endswith(WORD_END)
         return (
             ids[:start] + head + self._joiner * bool(head),
             words,
@@ -127,7 +132,7 @@ class MarkerNoise:
 
     def _as_words(self, ids: Ids) -> Ids:
         return self._segmenter.encode(
-            "".join([self._units[index] for index in ids if self._units[index] not in TAGS])
+            "".join([self._subwords[index] for index in ids if self._subwords[index] not in TAGS])
         )
 
 

@@ -44,7 +44,7 @@ class GenerationCounts:
 
 
 def copy_rate(sources: Sentences, outputs: Sentences) -> float:
-    """The share of output units that also occur in their own source."""
+    """The share of output tokens that also occur in their own source."""
     return outputs.count_found_in(sources) / max(1, len(outputs.tokens))
 
 

@@ -13,7 +13,7 @@ from kinmt.model.device import best_device, compute_dtype
 from kinmt.model.folder import load_model, save_model
 from kinmt.model.settings import ModelSettings
 from kinmt.model.transformer import Transformer
-from kinmt.text.encoded import languages_in, open_sides, unit_counts
+from kinmt.text.encoded import languages_in, open_sides, subword_counts
 from kinmt.text.pipeline import load_segmenter
 from kinmt.text.segmenter import Segmenter
 from kinmt.text.vocabulary import Vocabulary
@@ -33,7 +33,7 @@ log = logging.getLogger(__name__)
 
 RECORD_FILE = "training.json"
 _EPOCHS_WITHOUT_DROPOUT = 6
-_SAMPLED_UNITS = 600
+_SAMPLED_SUBWORDS = 600
 # On a laptop, and on a GPU.
 _UPDATES_A_SECOND = (5, 20)
 
@@ -101,7 +101,7 @@ def build_trainer(
     epoch_tokens = sum(task.tokens for task in tasks)
     counts = _counts_by_language(corpora.values())
     targets = sorted({task.route.target for task in tasks})
-    ngrams = CharNgrams(vocabulary.units) if settings.optimizer.shares_spelling else None
+    ngrams = CharNgrams(vocabulary.subwords) if settings.optimizer.shares_spelling else None
     if isinstance(start, Path):
         model = load_model(start)
     else:
@@ -113,11 +113,11 @@ def build_trainer(
         [((task.route.source, task.route.target), task.longest_source) for task in tasks]
     )
     for language, used in counts.items():
-        model.add_units(language, used)
-    size = settings.sampled_units or ("all" if gpu_defaults else _SAMPLED_UNITS)
+        model.add_subwords(language, used)
+    size = settings.sampled_units or ("all" if gpu_defaults else _SAMPLED_SUBWORDS)
     samplers = {
         target: CandidateSampler(
-            counts[target], model.units_of(target).numpy(), None if size == "all" else size
+            counts[target], model.subwords_of(target).numpy(), None if size == "all" else size
         )
         for target in targets
     }
@@ -147,7 +147,7 @@ def _counts_by_language(corpora: Iterable[Path]) -> dict[str, np.ndarray]:
     for corpus in corpora:
         for language in languages_in(corpus):
             having.setdefault(language, []).append(corpus)
-    return {language: unit_counts(found, language) for language, found in having.items()}
+    return {language: subword_counts(found, language) for language, found in having.items()}
 
 
 def _build_tasks(

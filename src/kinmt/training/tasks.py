@@ -13,7 +13,7 @@ from kinmt.text.segmenter import Segmenter
 from kinmt.text.sentences import Sentences
 from kinmt.training import ranks
 from kinmt.training.batches import Batch, cut_batches
-from kinmt.training.noise import split_units
+from kinmt.training.noise import split_subwords
 from kinmt.training.objectives import Examples
 from kinmt.training.placeholders import MarkerNoise
 from kinmt.training.progress import GenerationCounts
@@ -134,7 +134,7 @@ class Task:
         if self._markers:
             sources, targets = self._markers.add_to(sources, targets, self._random(_MARK, self._window))
         if self._halves is not None:
-            sources = split_units(
+            sources = split_subwords(
                 sources, self._halves, self._subword_dropout, self._random(_SPLIT, self._window)
             )
         self._window_sources, self._window_targets = sources, targets

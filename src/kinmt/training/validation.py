@@ -36,7 +36,7 @@ from kinmt.training.settings import METRIC_NAMES, Direction, ValidationSettings
 
 log = logging.getLogger(__name__)
 
-MAX_DEV_UNITS = 500
+MAX_DEV_SUBWORDS = 500
 _PERPLEXITY_BATCH_TOKENS = 2000
 # The counts of a line that is empty on both sides.
 _NO_COUNTS = {"bleu": 10, "chrf": 18}
@@ -66,12 +66,12 @@ class Validator:
         sources = open_sentences(dev.encoded, source, as_source=True)
         targets = open_sentences(dev.encoded, self._last_language)
         rows = np.flatnonzero(
-            (sources.lengths > 0) & (np.maximum(sources.lengths, targets.lengths) <= MAX_DEV_UNITS)
+            (sources.lengths > 0) & (np.maximum(sources.lengths, targets.lengths) <= MAX_DEV_SUBWORDS)
         )
         rows = rows[np.linspace(0, len(rows) - 1, min(lines, len(rows))).astype(int)]
         self._true_copy_rate = 0 if self._round_trip else copy_rate(sources.take(rows), targets.take(rows))
-        # Perplexity is over the units of the whole set, so that batches and ranks do not change it.
-        self._units = Batch(
+        # Perplexity is over the tokens of the whole set, so that batches and ranks do not change it.
+        self._subwords = Batch(
             dev.direction, np.unique(sources.take(rows).tokens), np.unique(targets.take(rows).tokens)
         )
         rows = rows[ranks.own_rows()]
@@ -98,7 +98,7 @@ class Validator:
         return list(map(self._ways[0][0].read, self._lines(self._dev.text, self._direction[0])))
 
     def text_counts(self, model: Transformer, metric: str) -> np.ndarray:
-        """The metric's counts, and then the units that were copied and written."""
+        """The metric's counts, and then the tokens that were copied and written."""
         sources = sources_of(self._read)
         outputs = search(model, sources, self._direction)
         copying = [outputs.count_found_in(sources), len(outputs.tokens)]
@@ -150,7 +150,7 @@ class Validator:
         ):
             source, target = (side.take(rows).padded() for side in sides)
             _, cross_entropy, tokens = batch_loss(
-                model, Batch(self._direction, source, target), whole=self._units
+                model, Batch(self._direction, source, target), whole=self._subwords
             )
             counts += (float(cross_entropy) * tokens, tokens)
         return ranks.total(counts)

@@ -1,4 +1,4 @@
-"""A partner in the kin language for each unit of the new language, as a table that people can read."""
+"""A partner in the kin language for each token of the new language, as a table that people can read."""
 
 import logging
 from collections.abc import Iterator
@@ -11,9 +11,9 @@ from rapidfuzz.distance import Levenshtein
 
 from kinmt.files import read_table, write_table
 from kinmt.text.accents import fold
-from kinmt.text.encoded import unit_counts
+from kinmt.text.encoded import subword_counts
 from kinmt.text.vocabulary import Vocabulary
-from kinmt.transfer.nearness import cosine_blocks, hubness, unit_length
+from kinmt.transfer.csls import cosine_blocks, hubness, unit_length
 from kinmt.transfer.settings import Method
 from kinmt.transfer.vectors import KIN_FILE, NEW_FILE, Vectors
 from kinmt.transfer.word_list import listed_pieces
@@ -27,18 +27,18 @@ _HUB_WEIGHT, _SPELLING_WEIGHT, _RANK_WEIGHT = 0.5, 0.4, 0.03
 
 
 class Entry(NamedTuple):
-    unit: str
+    subword: str
     partner: str
     cosine: float
     edit_distance: int
 
 
-def _frequent_units(corpora: dict[str, list[Path]], subwords: Path, max_frequency: float) -> set[str]:
-    """The units that make up more than `max_frequency` of the text of any of these languages."""
+def _frequent_subwords(corpora: dict[str, list[Path]], subwords: Path, max_frequency: float) -> set[str]:
+    """The tokens that make up more than `max_frequency` of the text of any of these languages."""
     pieces = Vocabulary.load(subwords).pieces()
     frequent = np.zeros(len(pieces), bool)
     for language, folders in corpora.items():
-        counts = unit_counts(folders, language)
+        counts = subword_counts(folders, language)
         frequent |= counts > max_frequency * counts.sum()
     return {pieces[index] for index in np.flatnonzero(frequent)}
 
@@ -54,14 +54,14 @@ def build_dictionary(
     languages: tuple[str, str] = ("", ""),
 ) -> None:
     new, kin = Vectors.load(vectors / NEW_FILE), Vectors.load(vectors / KIN_FILE)
-    frequent = _frequent_units(others, subwords, max_frequency)
+    frequent = _frequent_subwords(others, subwords, max_frequency)
     listed = listed_pieces(word_list, languages, new.pieces, kin.pieces)
-    entries = [entry for entry in match(new, kin, method, listed) if entry.unit not in frequent]
+    entries = [entry for entry in match(new, kin, method, listed) if entry.subword not in frequent]
     write_table(out / DICTIONARY_FILE, Entry._fields, [entry._asdict() for entry in entries])
     log.info(
         "%d units have a partner, %d of them themselves; %d are skipped as frequent in another language",
         len(entries),
-        sum(entry.unit == entry.partner for entry in entries),
+        sum(entry.subword == entry.partner for entry in entries),
         len(new.pieces) - len(entries),
     )
 
@@ -69,10 +69,10 @@ def build_dictionary(
 def match(
     new: Vectors, kin: Vectors, method: Method, listed: dict[int, int] | None = None
 ) -> Iterator[Entry]:
-    """Choose each unit's partner among its nearest units, unless it has a `listed` one.
+    """Choose each token's partner among its nearest tokens, unless it has a `listed` one.
 
     `levenshtein` takes the one that is spelt most alike, and on a tie the nearer. That often fails for short
-    words, so `combined` weighs nearness, less the partner's nearness to all units, spelling and frequency.
+    words, so `combined` weighs CSLS, spelling and frequency.
     """
     count = min(_CANDIDATES[method], len(kin.pieces))
     folded = np.array([fold(piece) for piece in kin.pieces], object)
@@ -80,9 +80,9 @@ def match(
     handicaps = _HUB_WEIGHT * hubness(others, rows) if method == "combined" else 0
     all_cosines = chain.from_iterable(cosine_blocks(rows, others))
     for rank, (piece, cosines) in enumerate(zip(new.pieces, all_cosines, strict=True)):
-        nearness = cosines - handicaps
-        near = np.argpartition(-nearness, count - 1)[:count]
-        near = near[np.argsort(-nearness[near], kind="stable")]
+        csls = cosines - handicaps
+        near = np.argpartition(-csls, count - 1)[:count]
+        near = near[np.argsort(-csls[near], kind="stable")]
         if listed and rank in listed:
             near = np.array([listed[rank]])
         spelling = fold(piece)
@@ -90,7 +90,7 @@ def match(
         if method == "combined":
             lengths = np.array([max(_length(spelling), _length(other)) for other in folded[near]])
             unlike_rank = np.abs(np.log((near + 1) / (rank + 1)))
-            costs = _SPELLING_WEIGHT * distances / lengths + _RANK_WEIGHT * unlike_rank - nearness[near]
+            costs = _SPELLING_WEIGHT * distances / lengths + _RANK_WEIGHT * unlike_rank - csls[near]
         best = costs.argmin()
         yield Entry(piece, kin.pieces[near[best]], round(float(cosines[near[best]]), 3), int(distances[best]))
 

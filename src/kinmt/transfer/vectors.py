@@ -1,4 +1,4 @@
-"""fastText vectors for one language's units, in fastText's own text format."""
+"""fastText vectors for one language's tokens, in fastText's own text format."""
 
 from pathlib import Path
 from typing import NamedTuple
@@ -6,17 +6,17 @@ from typing import NamedTuple
 import numpy as np
 
 from kinmt.errors import KinmtError
-from kinmt.text.encoded import open_sentences, unit_counts
+from kinmt.text.encoded import open_sentences, subword_counts
 from kinmt.text.vocabulary import Vocabulary
 from kinmt.transfer.settings import VectorSettings
 
 VECTORS_FILE = "vectors.vec"
 # Both languages, once they are mapped into one space.
 NEW_FILE, KIN_FILE = "new.vec", "kin.vec"
-# Subword units have few distinct character n-grams, so fastText's two million rows would lie unused.
+# Subword tokens have few distinct character n-grams, so fastText's two million rows would lie unused.
 _NGRAM_ROWS = 200_000
-_FEWEST_UNITS = 10
-# fastText thins out units above this share of the text. In a small text that is nearly all of them,
+_FEWEST_SUBWORDS = 10
+# fastText thins out tokens above this share of the text. In a small text that is nearly all of them,
 # so the share is raised until it means at least this many occurrences.
 _THINNED_SHARE, _THINNED_COUNT = 1e-4, 150
 _DEFAULT_EPOCHS = (3, 50)
@@ -59,10 +59,10 @@ def word_vectors(
     import fasttext
 
     vocabulary = Vocabulary.load(subwords)
-    counts = unit_counts(corpora, language)
-    if np.count_nonzero(counts >= settings.min_count) < _FEWEST_UNITS:
+    counts = subword_counts(corpora, language)
+    if np.count_nonzero(counts >= settings.min_count) < _FEWEST_SUBWORDS:
         raise KinmtError(
-            f"Fewer than {_FEWEST_UNITS} units occur {settings.min_count} times in the {language} text. "
+            f"Fewer than {_FEWEST_SUBWORDS} units occur {settings.min_count} times in the {language} text. "
             "Add text, or lower `transfer.vectors.min_count`."
         )
     text = out / "text"

@@ -16,7 +16,7 @@ def read_word_list(corpus: Path | None, languages: tuple[str, str]) -> list[tupl
 def listed_pieces(
     corpus: Path | None, languages: tuple[str, str], ours: list[str], theirs: list[str]
 ) -> dict[int, int]:
-    """The entries that are one unit on each side, as places in two lists of units. The first one wins."""
+    """The entries that are one token on each side, as places in two lists of tokens. The first one wins."""
     places = [{piece: index for index, piece in enumerate(pieces)} for pieces in (ours, theirs)]
     return {
         places[0][case(word)]: places[1][case(partner)]

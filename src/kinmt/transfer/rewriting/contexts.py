@@ -1,4 +1,4 @@
-"""Vectors that say in what company a word is found, in one space for two languages."""
+"""Context vectors of words, in one space for two languages."""
 
 from typing import NamedTuple
 
@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse import csr_array
 
-from kinmt.transfer.nearness import unit_length
+from kinmt.transfer.csls import unit_length
 from kinmt.transfer.rewriting.endings import Endings
 from kinmt.transfer.rewriting.families import Families
 from kinmt.transfer.rewriting.profiles import Vectors, profiles_of, shortened
@@ -19,7 +19,7 @@ _REACH = 6
 _BORROWED_USES = 100
 
 
-class Company(NamedTuple):
+class ContextVectors(NamedTuple):
     """Of the source's and the target's frequent words."""
 
     meaning: Vectors
@@ -54,9 +54,9 @@ class Neighbours:
         return profiles_of(views, (1, 1, 0.6, 0.6, 0.8, 0.8))
 
 
-def company(
+def context_vectors(
     ours: Neighbours, theirs: Neighbours, pairs: dict[int, int], endings: Endings, frequent: int
-) -> Company:
+) -> ContextVectors:
     """Neighbours are compared through the `pairs` found so far."""
     partners = np.full(len(ours.language), -1)
     partners[list(pairs)] = list(pairs.values())
@@ -77,7 +77,7 @@ def company(
     meanings = shortened(
         ours.meaning(our_anchors, frequent), theirs.meaning(their_anchors, frequent), _MEANING_DIMENSION
     )
-    return Company(
+    return ContextVectors(
         meanings, (_towards_endings(forms[0], ours.language), _towards_endings(forms[1], theirs.language))
     )
 

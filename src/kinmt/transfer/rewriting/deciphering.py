@@ -1,4 +1,4 @@
-"""Reading the new language's text as its kin in cipher.
+"""Reading the new language's text as its kin in cipher: decipherment (Ravi and Knight, 2011).
 
 Each word there must stand for some word of the kin that would fit between its neighbours. This finds the
 words that the new language really uses, where spelling suggests one that it does not.
@@ -46,10 +46,10 @@ def _strongest(groups: np.ndarray, weights: np.ndarray) -> np.ndarray:
     ]
 
 
-def _attraction(language: Words, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+def _bigram_lift(language: Words, left: np.ndarray, right: np.ndarray) -> np.ndarray:
     """How much likelier than chance it is that `right` follows `left`. One id past the words is any word.
 
-    Rare words fall back on how their endings attract each other.
+    Rare words fall back on the same ratio for their endings.
     """
     classes, counts = classes_of([*class_labels(language), ""]), np.append(language.counts, 0)
     bigrams = language.following(1)
@@ -89,7 +89,7 @@ class _Lattice:
         bigram, cell = _spread(sizes[firsts] * sizes[seconds])
         first_number, second_number = np.divmod(cell, sizes[seconds][bigram])
         first, second = reading(firsts[bigram], first_number), reading(seconds[bigram], second_number)
-        fit = _attraction(kin, hidden[first], hidden[second]).astype(np.float32)
+        fit = _bigram_lift(kin, hidden[first], hidden[second]).astype(np.float32)
         first_rows, second_rows = _starts(sizes[firsts]), _starts(sizes[seconds])
         self._from_right = csr_array(
             (fit, (first_rows[bigram] + first_number, second)), shape=(sizes[firsts].sum(), len(seen))

@@ -10,10 +10,10 @@ from scipy.sparse import csr_array
 
 from kinmt.corpus.words import LETTERS
 from kinmt.errors import KinmtError
-from kinmt.transfer.rewriting.beliefs import cognate_beliefs, match_beliefs
-from kinmt.transfer.rewriting.contexts import Neighbours, company
+from kinmt.transfer.rewriting.contexts import Neighbours, context_vectors
 from kinmt.transfer.rewriting.deciphering import decipher
 from kinmt.transfer.rewriting.endings import Endings
+from kinmt.transfer.rewriting.match_probabilities import cognate_probabilities, match_probabilities
 from kinmt.transfer.rewriting.pairing import match_words
 from kinmt.transfer.rewriting.plausibility import Plausibility
 from kinmt.transfer.rewriting.spelling import Spelling, are_alike
@@ -75,7 +75,7 @@ class Lexicon:
             ranks = same | respelt | ranks | known
             endings = Endings(source, target, ranks)
             matches = match_words(
-                source, target, spellings, company(ours, theirs, ranks, endings, frequent), endings
+                source, target, spellings, context_vectors(ours, theirs, ranks, endings, frequent), endings
             )
             ranks = matches.mutual()
             pairs = [(source.words[a], target.words[b]) for a, b in matches.mutual(_SURE_SCORE).items()]
@@ -88,9 +88,9 @@ class Lexicon:
             self.spelling = Spelling(pairs)
         log.info("%d words are paired, %d of them with themselves", len(pairs), sum(a == b for a, b in pairs))
         spelt = self._spelling_priors()
-        matched = match_beliefs(matches, spelt, ours, theirs, Endings(source, target, ranks))
+        matched = match_probabilities(matches, spelt, ours, theirs, Endings(source, target, ranks))
         uses = decipher(source, target, spelt + matched)
-        self._uses = (uses * matched.maximum(cognate_beliefs(spelt))).tocsr()
+        self._uses = (uses * matched.maximum(cognate_probabilities(spelt))).tocsr()
 
     def rewrites(self, word: str) -> list[Rewrite]:
         """Of a word in lower case, the likeliest first."""

@@ -1,4 +1,4 @@
-"""Matching the frequent words of two languages by company, spelling and frequency.
+"""Matching the frequent words of two languages by context, spelling and frequency.
 
 A match's score is roughly the log of the odds that it is right.
 """
@@ -10,8 +10,8 @@ from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cdist
 
 from kinmt.text.accents import fold
-from kinmt.transfer.nearness import BLOCK_ROWS, hubness
-from kinmt.transfer.rewriting.contexts import Company
+from kinmt.transfer.csls import BLOCK_ROWS, hubness
+from kinmt.transfer.rewriting.contexts import ContextVectors
 from kinmt.transfer.rewriting.endings import Endings
 from kinmt.transfer.rewriting.profiles import Vectors
 from kinmt.transfer.rewriting.words import Words
@@ -24,12 +24,12 @@ _FREQUENCY_WEIGHT = 0.5
 _ENDING_BOUNDS = (-1, 2.5)
 # Below the first similarity, spellings are alike by chance. Short words often are.
 _SPELLING_WEIGHT, _SIMILARITIES, _TELLING_LENGTH = 7, (0.4, 0.95), 7
-# One name keeps the same company as another, so it can only be told by its spelling.
+# Names share contexts, so they are matched by spelling alone.
 _UNLIKE_NAME_COST = 70
 _TARGET_HUBNESS_SHARE = 0.65
 # Hubness is measured against every third word, which is enough.
 _HUBNESS_STEP = 3
-# The commonest words all keep like company, so their hubness costs them too much.
+# The commonest words all have similar contexts, so their hubness costs them too much.
 _FREQUENT_BONUS = 3
 _LOWEST_SCORE = 1
 _KEPT_MATCHES = 8
@@ -61,19 +61,19 @@ def frequentness(counts: np.ndarray) -> np.ndarray:
 
 
 def match_words(
-    source: Words, target: Words, spellings: list[str], company: Company, endings: Endings
+    source: Words, target: Words, spellings: list[str], contexts: ContextVectors, endings: Endings
 ) -> Matches:
     """`spellings` are the source's frequent words as they would now be rewritten."""
     our_counts, their_counts = (
         language.counts[: len(rows)].astype(np.float32)
-        for language, rows in zip((source, target), company.form, strict=True)
+        for language, rows in zip((source, target), contexts.form, strict=True)
     )
     frequent = frequentness(our_counts)
 
     def weights(rare_and_frequent: tuple[float, float]) -> np.ndarray:
         return np.interp(frequent, (0, 1), rare_and_frequent).astype(np.float32)
 
-    meanings, forms = _without_hubs(company.meaning), _without_hubs(company.form)
+    meanings, forms = _without_hubs(contexts.meaning), _without_hubs(contexts.form)
     ours = np.hstack(
         [weights(_MEANING_WEIGHTS)[:, None] * meanings[0], weights(_FORM_WEIGHTS)[:, None] * forms[0]]
     )

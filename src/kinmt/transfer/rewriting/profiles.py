@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse import csr_array
 
-from kinmt.transfer.nearness import unit_length
+from kinmt.transfer.csls import unit_length
 
 # One for each language, in the same space.
 Vectors = tuple[np.ndarray, np.ndarray]
@@ -12,7 +12,7 @@ Vectors = tuple[np.ndarray, np.ndarray]
 
 def profiles_of(views: list[csr_array], weights: tuple[float, ...]) -> csr_array:
     """Each view has counts [words, neighbours]."""
-    parts = [weight * _unit_rows(_attraction(view)) for weight, view in zip(weights, views, strict=True)]
+    parts = [weight * _unit_rows(_ppmi(view)) for weight, view in zip(weights, views, strict=True)]
     return _unit_rows(sparse.hstack(parts, "csr"))
 
 
@@ -22,7 +22,7 @@ def shortened(ours: csr_array, theirs: csr_array, dimension: int) -> Vectors:
     return first, second
 
 
-def _attraction(counts: csr_array) -> csr_array:
+def _ppmi(counts: csr_array) -> csr_array:
     """Positive pointwise mutual information, damped for small counts."""
     cells = counts.tocoo()
     expected = counts.sum(1)[cells.row] * counts.sum(0)[cells.col] / max(1, counts.sum())

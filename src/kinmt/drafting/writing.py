@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from kinmt.recipe.drafting import Draft
+from kinmt.drafting.methods import Draft
 
 _PLAIN = re.compile(r"(?!(?:true|false|null)$)[a-z/][\w./-]*", re.IGNORECASE)
 

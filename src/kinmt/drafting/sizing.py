@@ -4,18 +4,18 @@ import math
 import tempfile
 from pathlib import Path
 
-from kinmt.commands.estimate import LocalEstimator
+from kinmt.drafting.methods import Draft
+from kinmt.drafting.writing import write_draft
 from kinmt.model.device import best_device
 from kinmt.model.settings import ModelSettings, Shape
-from kinmt.recipe.draft_file import write_draft
-from kinmt.recipe.drafting import Draft
+from kinmt.recipe.local_costs import LocalEstimator
 from kinmt.recipe.plan import Plan
-from kinmt.text.settings import characters_per_unit
+from kinmt.text.settings import characters_per_subword
 from kinmt.training.pace import measure_pace
 from kinmt.training.settings import Pace, TrainingSettings
 
 _WIDTHS = (128, 192, 256, 384, 512)
-# For each weight that an update uses, the units that a model must see, and that its text must have.
+# For each weight that an update uses, the tokens that a model must see, and that its text must have.
 _SEEN_PER_WEIGHT, _TEXT_PER_WEIGHT = 10, 0.7
 # On a CPU, what the sampled output layer and the embeddings' updates cost, in rows of the table.
 _ROWS_USED = 2_000
@@ -33,12 +33,12 @@ def fit(draft: Draft, seconds: float) -> float:
     languages = len({language for corpus in pairs for language in corpus.languages})
     vocabulary = int(round(2 * languages * math.sqrt(characters / (languages - 1)), -2))
     vocabulary = min(max(_VOCABULARY[0], vocabulary), _VOCABULARY[1])
-    unit_length = characters_per_unit(vocabulary)
-    text_units = characters / unit_length
-    shape, pace = _widest_model(text_units, vocabulary, seconds)
-    epochs = seconds * pace.training / text_units
+    token_length = characters_per_subword(vocabulary)
+    text_tokens = characters / token_length
+    shape, pace = _widest_model(text_tokens, vocabulary, seconds)
+    epochs = seconds * pace.training / text_tokens
     # Small batches start fast, but their noise holds a longer run back.
-    batch_tokens = int(round(0.7 * math.sqrt(min(epochs, _MOST_EPOCHS) * text_units), -2))
+    batch_tokens = int(round(0.7 * math.sqrt(min(epochs, _MOST_EPOCHS) * text_tokens), -2))
     corpora = {"corpora": draft.subword_corpora} if draft.subword_corpora else {}
     draft.settings |= {
         "text": {"subwords": {"size": vocabulary, **corpora}},
@@ -49,7 +49,7 @@ def fit(draft: Draft, seconds: float) -> float:
             "validate": {"lines": 300, "keep": 0},
         },
     }
-    _limit_back_translation(draft, _BACK_TRANSLATION_SHARE * seconds * pace.translating, unit_length)
+    _limit_back_translation(draft, _BACK_TRANSLATION_SHARE * seconds * pace.translating, token_length)
 
     rest = _seconds_besides_training(draft)
     training = min(seconds * _MOST_EPOCHS / epochs, max(seconds - rest, _LEAST_TRAINING_SHARE * seconds))
@@ -58,10 +58,10 @@ def fit(draft: Draft, seconds: float) -> float:
     return rest + training
 
 
-def _widest_model(text_units: float, vocabulary: int, seconds: float) -> tuple[Shape, Pace]:
+def _widest_model(text_tokens: float, vocabulary: int, seconds: float) -> tuple[Shape, Pace]:
     """One width is timed. The others' pace follows from the weights that they use."""
     on_gpu = best_device().type == "cuda"
-    shapes = [ModelSettings(width=width).shape(int(text_units), on_gpu) for width in _WIDTHS]
+    shapes = [ModelSettings(width=width).shape(int(text_tokens), on_gpu) for width in _WIDTHS]
     timed = measure_pace(shapes[1], vocabulary, TrainingSettings(dropout=0), _BATCH_TOKENS[1])
 
     def weights(shape: Shape) -> int:
@@ -72,19 +72,19 @@ def _widest_model(text_units: float, vocabulary: int, seconds: float) -> tuple[S
 
     def is_worth_it(shape: Shape) -> bool:
         seen = seconds * pace(shape).training
-        return weights(shape) <= min(seen / _SEEN_PER_WEIGHT, text_units / _TEXT_PER_WEIGHT)
+        return weights(shape) <= min(seen / _SEEN_PER_WEIGHT, text_tokens / _TEXT_PER_WEIGHT)
 
     widest = [shapes[0], *filter(is_worth_it, shapes)][-1]
     return widest, pace(widest)
 
 
-def _limit_back_translation(draft: Draft, units: float, unit_length: float) -> None:
+def _limit_back_translation(draft: Draft, tokens: float, token_length: float) -> None:
     translated = [entry["translate"] for entry in draft.sections["corpora"].values() if "translate" in entry]
     sizes = [corpus.size for corpus in draft.used if corpus.role == "text"]
     for translate in translated:
         lines, characters = map(sum, zip(*sizes, strict=True))
-        line_units = characters / lines / unit_length + 1
-        translate["lines"] = int(max(100, round(units / line_units / len(translated), -2)))
+        line_tokens = characters / lines / token_length + 1
+        translate["lines"] = int(max(100, round(tokens / line_tokens / len(translated), -2)))
 
 
 def _seconds_besides_training(draft: Draft) -> float:

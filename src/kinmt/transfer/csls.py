@@ -1,4 +1,4 @@
-"""Cosines between the vectors of two languages."""
+"""Cross-domain similarity local scaling, CSLS (Conneau et al., 2018)."""
 
 from collections.abc import Iterator
 

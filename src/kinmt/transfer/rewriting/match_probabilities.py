@@ -1,4 +1,4 @@
-"""How far to believe that two words are partners, given their rivals and their relatives.
+"""The probability that two words are partners, given competing matches and the words' relatives.
 
 All matrices are [source words, target words].
 """
@@ -12,14 +12,14 @@ from kinmt.transfer.rewriting.endings import Endings
 from kinmt.transfer.rewriting.pairing import Matches, frequentness
 from kinmt.transfer.rewriting.words import Words
 
-# A match is believed by half at this score.
+# A match has probability one half at this score.
 _EVEN_SCORE, _SHARPNESS = 1.5, 0.9
 # What it costs a match that its source word, or its target word, has a better one.
-_SOURCE_RIVALRY, _TARGET_RIVALRY = 0.45, 0.3
-# Company cannot tell one town from the next, so it also costs that either word has a cognate.
+_SOURCE_COMPETITION, _TARGET_COMPETITION = 0.45, 0.3
+# Place names share contexts, so a match also costs if either word has a cognate.
 _SOURCE_COGNATE_COST, _TARGET_COGNATE_COST = 2, 4
 _AGREEMENT_WEIGHT, _USUAL_AGREEMENT = 2, 0.3
-_LEAST_BELIEF, _LEAST_VOTING_BELIEF, _LEAST_AGREEMENT, _LEAST_BY_ANALOGY = 0.003, 0.1, 0.15, 0.03
+_LEAST_PROBABILITY, _LEAST_VOTING_PROBABILITY, _LEAST_AGREEMENT, _LEAST_BY_ANALOGY = 0.003, 0.1, 0.15, 0.03
 # A word's vote grows with the root of its uses, up to a limit. So many votes are for no family at all.
 _MOST_VOTES, _ABSTENTIONS = 12, 2
 # Half the votes are enough for certainty, since relatives also have partners in other families.
@@ -28,46 +28,53 @@ _CERTAIN_AGREEMENT = 0.5
 _UNSEEN_FORM = 3
 
 
-def cognate_beliefs(spelt: csr_array) -> csr_array:
-    """A respelling that the new text has is believed, unless the rules hardly allow it."""
+def cognate_probabilities(spelt: csr_array) -> csr_array:
+    """A respelling that the new text has is certain, unless the rules hardly allow it."""
     return (10 * spelt).minimum(1)
 
 
-def match_beliefs(
+def match_probabilities(
     matches: Matches, spelt: csr_array, ours: Neighbours, theirs: Neighbours, endings: Endings
 ) -> csr_array:
     """`spelt` has the probabilities of the respellings."""
     cells = (matches.source, matches.target)
     costs = _SOURCE_COGNATE_COST * spelt.max(1).toarray()[matches.source]
     costs += _TARGET_COGNATE_COST * spelt.max(0).toarray()[matches.target]
-    costs *= (1 - cognate_beliefs(spelt)[cells]) * (1 - frequentness(ours.language.counts[matches.source]))
+    costs *= (1 - cognate_probabilities(spelt)[cells]) * (
+        1 - frequentness(ours.language.counts[matches.source])
+    )
 
-    def believed(change: np.ndarray) -> csr_array:
-        return _among_rivals(matches._replace(score=matches.score + change), ours.language, theirs.language)
+    def probable(change: np.ndarray) -> csr_array:
+        return _among_competitors(
+            matches._replace(score=matches.score + change), ours.language, theirs.language
+        )
 
-    support = _AGREEMENT_WEIGHT * (_agreements(believed(-costs), ours, theirs)[cells] - _USUAL_AGREEMENT)
-    beliefs = believed(support - costs)
-    return beliefs.maximum(_by_analogy(_agreements(beliefs, ours, theirs), theirs.language, endings))
+    support = _AGREEMENT_WEIGHT * (_agreements(probable(-costs), ours, theirs)[cells] - _USUAL_AGREEMENT)
+    probabilities = probable(support - costs)
+    return probabilities.maximum(
+        _by_analogy(_agreements(probabilities, ours, theirs), theirs.language, endings)
+    )
 
 
-def _among_rivals(matches: Matches, source: Words, target: Words) -> csr_array:
+def _among_competitors(matches: Matches, source: Words, target: Words) -> csr_array:
     behind = matches.behind_best(matches.source)
     # A best match that is too rare for half of a word's uses leaves room for a second.
     best_counts = np.bincount(matches.source, (behind == 0) * target.counts[matches.target])[matches.source]
     taken = np.minimum(1, 2 * best_counts / source.expected_counts(target)[matches.source])
-    score = matches.score - _TARGET_RIVALRY * matches.behind_best(matches.target)
-    belief = expit(_SHARPNESS * (score - _EVEN_SCORE)) * np.exp(-_SOURCE_RIVALRY * behind * taken)
+    score = matches.score - _TARGET_COMPETITION * matches.behind_best(matches.target)
+    probability = expit(_SHARPNESS * (score - _EVEN_SCORE)) * np.exp(-_SOURCE_COMPETITION * behind * taken)
     # The commonest words keep more partners, since deciphering has many uses to choose by.
-    belief **= 1 - frequentness(source.counts[matches.source]) / 2
+    probability **= 1 - frequentness(source.counts[matches.source]) / 2
     return _above(
-        _LEAST_BELIEF, csr_array((belief, (matches.source, matches.target)), (len(source), len(target)))
+        _LEAST_PROBABILITY,
+        csr_array((probability, (matches.source, matches.target)), (len(source), len(target))),
     )
 
 
-def _agreements(beliefs: csr_array, ours: Neighbours, theirs: Neighbours) -> csr_array:
+def _agreements(probabilities: csr_array, ours: Neighbours, theirs: Neighbours) -> csr_array:
     """The share of a source word's relatives that have a partner in a target word's family."""
-    in_families = (_above(_LEAST_VOTING_BELIEF, beliefs) @ theirs.families.relatives).minimum(1)
-    votes = np.minimum(np.sqrt(ours.language.counts), _MOST_VOTES) * (np.diff(beliefs.indptr) > 0)
+    in_families = (_above(_LEAST_VOTING_PROBABILITY, probabilities) @ theirs.families.relatives).minimum(1)
+    votes = np.minimum(np.sqrt(ours.language.counts), _MOST_VOTES) * (np.diff(probabilities.indptr) > 0)
     voters = (ours.families.relatives * votes).tocsr()
     return ((voters @ in_families) / (voters.sum(1)[:, None] + _ABSTENTIONS)).tocsr()
 
