@@ -38,7 +38,7 @@ def test_a_draw_holds_the_targets_and_stands_for_all_allowed_units():
 @torch.no_grad()
 def test_the_sampled_loss_estimates_the_whole_one(smoothing):
     model, random = random_model(), np.random.default_rng(0)
-    sampler = CandidateSampler(np.arange(SUBWORDS), model.subwords_of("hsb").numpy(), 25)
+    sampler = CandidateSampler(np.arange(SUBWORDS), model.subwords_of("hsb"), 25)
     batches = [sampler.add_to(BATCH, random) for _ in range(100)]
 
     def mean_loss(batches):

@@ -27,8 +27,14 @@ class OutputLayers:
 
     def __init__(self, models: Sequence[Transformer], language: str) -> None:
         self.models = models
-        self.allowed = torch.stack([model.subwords_of(language) for model in models]).any(0)
-        self.subwords = self.allowed.nonzero()[:, 0]
+        allowed, device = (
+            np.any([model.subwords_of(language) for model in models], 0),
+            models[0].embedding.device,
+        )
+        self.allowed, self.subwords = (
+            to_device(np.asarray(allowed), device),
+            to_device(np.flatnonzero(allowed), device),
+        )
         # Each [width and bias, tokens]
         self.weights = [_weight_and_bias(model, self.subwords).T.contiguous() for model in models]
 

@@ -15,6 +15,13 @@ from kinmt.model.settings import Shape
 FORMAT_VERSION = 4
 CONFIG_FILE = "config.json"
 CARD_FILE = "README.md"
+WEIGHTS_FILE = "model.safetensors"
+# The names of the tables that embed the source, embed the target, and score the output.
+TABLES = {
+    "all": ("embedding", "embedding", "embedding"),
+    "target": ("source_embedding", "embedding", "embedding"),
+    "none": ("source_embedding", "embedding", "output_embedding"),
+}
 
 
 @dataclass(frozen=True)

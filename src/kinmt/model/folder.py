@@ -7,14 +7,12 @@ from safetensors.torch import load_file, save
 from torch import Tensor
 
 from kinmt.errors import KinmtError
-from kinmt.model.config import ModelConfig, opening
+from kinmt.model.config import WEIGHTS_FILE, ModelConfig, opening
 from kinmt.model.device import Precision, best_device, compute_dtype
 from kinmt.model.directions import Directions
 from kinmt.model.transformer import Transformer
 from kinmt.text.subwords import copy_subwords
 from kinmt.text.vocabulary import Vocabulary
-
-WEIGHTS_FILE = "model.safetensors"
 
 
 def _weights_file(folder: Path, member: int) -> Path:

@@ -14,19 +14,14 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from kinmt.model.config import TABLES
 from kinmt.model.directions import Directions
 from kinmt.model.dropout import drop
 from kinmt.model.layers import AttentionContext, DecoderLayer, EncoderLayer, Memory, attention_mask
 from kinmt.model.settings import MAX_POSITIONS, Shape
-from kinmt.text.vocabulary import END, MARKER_SUBWORDS, PAD, RESERVED
+from kinmt.text.vocabulary import PAD, allowed_subwords
 
 SOURCE, TARGET = 0, 1
-# The names of the tables that embed the source, embed the target, and score the output.
-_TABLES = {
-    "all": ("embedding", "embedding", "embedding"),
-    "target": ("source_embedding", "embedding", "embedding"),
-    "none": ("source_embedding", "embedding", "output_embedding"),
-}
 
 
 class Transformer(nn.Module):
@@ -43,7 +38,7 @@ class Transformer(nn.Module):
         self.directions = Directions({})
         # Whether the vocabulary starts with markers.
         self.has_markers = False
-        for name in sorted(set(_TABLES[shape.tie])):
+        for name in sorted(set(TABLES[shape.tie])):
             self.register_parameter(name, nn.Parameter(torch.empty(vocabulary_size, shape.width)))
         self.output_bias = nn.Parameter(torch.zeros(vocabulary_size))
         # [language, source or target side, width]
@@ -70,15 +65,15 @@ class Transformer(nn.Module):
         }
 
     def input_table(self, side: int) -> Tensor:
-        return getattr(self, _TABLES[self.shape.tie][side])
+        return getattr(self, TABLES[self.shape.tie][side])
 
     @property
     def output_table(self) -> Tensor:
-        return getattr(self, _TABLES[self.shape.tie][-1])
+        return getattr(self, TABLES[self.shape.tie][-1])
 
     def subword_tables(self) -> dict[str, Tensor]:
         """Each distinct table that has a row for every token."""
-        return {name: getattr(self, name) for name in _TABLES[self.shape.tie]}
+        return {name: getattr(self, name) for name in TABLES[self.shape.tie]}
 
     def add_languages(self, languages: Iterable[str]) -> None:
         """Known languages keep their rows; new ones are appended, untrained."""
@@ -106,16 +101,11 @@ class Transformer(nn.Module):
         seen = torch.from_numpy(counts > 0).to(self.language_units.device)
         self.language_units[self.languages.index(language)] |= seen
 
-    def subwords_of(self, language: str) -> Tensor:
-        """[vocabulary]: what output in this language may hold. Every real token, if none was recorded.
-
-        Markers are not among them, so that they can only be copied from a source.
-        """
-        recorded = self.language_units[self.languages.index(language)]
-        subwords = recorded | ~recorded.any()
-        subwords[: RESERVED + len(MARKER_SUBWORDS) * self.has_markers] = False
-        subwords[END] = True
-        return subwords
+    def subwords_of(self, language: str) -> np.ndarray:
+        """[vocabulary]: what output in this language may hold."""
+        return allowed_subwords(
+            self.language_units[self.languages.index(language)].cpu().numpy(), self.has_markers
+        )
 
     def encode(
         self, source: Tensor, languages: tuple[str, str], dropout: float = 0.0, hidden: Tensor | None = None

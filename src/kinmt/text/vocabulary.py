@@ -6,10 +6,14 @@ decoding is a plain join. The special symbols have fixed ids and no spelling, so
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from kinmt.files import read_json, write_json
 from kinmt.text.casing import TAGS
 from kinmt.text.markers import HINTS, MARKERS
+
+if TYPE_CHECKING:
+    import numpy as np
 
 PAD, END, UNKNOWN, MASK = range(4)
 RESERVED = 4
@@ -18,6 +22,17 @@ VOCABULARY_FILE = "vocabulary.json"
 MARKER_SUBWORDS = [marker + WORD_END for marker in MARKERS]
 MARKER_IDS = {marker: index for index, marker in enumerate(MARKERS, RESERVED)}
 _SILENT_SUBWORDS = {*TAGS, *(hint + WORD_END for hint in HINTS)}
+
+
+def allowed_subwords(recorded: "np.ndarray", has_markers: bool) -> "np.ndarray":
+    """What output may hold, given the tokens `recorded` for its language. With none, every real token.
+
+    Markers are not among them, so that they can only be copied from a source.
+    """
+    allowed = recorded | ~recorded.any()
+    allowed[: RESERVED + len(MARKERS) * has_markers] = False
+    allowed[END] = True
+    return allowed
 
 
 class Vocabulary:

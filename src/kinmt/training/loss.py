@@ -78,9 +78,7 @@ def batch_loss(
     states = states.flatten(0, 1).index_select(0, on_device(real))  # [target tokens, width]
 
     whole = whole or batch
-    scored, weights = whole.candidates or all_candidates(
-        model.subwords_of(batch.languages[1]).cpu().numpy(), whole
-    )
+    scored, weights = whole.candidates or all_candidates(model.subwords_of(batch.languages[1]), whole)
     columns = on_device(np.searchsorted(scored, labels[real]))
     # The filler stands for no token, so its logits are minus infinity.
     subwords, stands_for = (

@@ -116,9 +116,7 @@ def build_trainer(
         model.add_subwords(language, used)
     size = settings.sampled_units or ("all" if gpu_defaults else _SAMPLED_SUBWORDS)
     samplers = {
-        target: CandidateSampler(
-            counts[target], model.subwords_of(target).numpy(), None if size == "all" else size
-        )
+        target: CandidateSampler(counts[target], model.subwords_of(target), None if size == "all" else size)
         for target in targets
     }
 

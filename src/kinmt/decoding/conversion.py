@@ -1,0 +1,171 @@
+"""A model as the files of a CTranslate2 model, for one target language.
+
+CTranslate2's own `specs` would import torch, which takes longer than all else that starts a translator.
+Its decoder has no language embedding, so the target's is added to its positions.
+"""
+
+import json
+import struct
+from itertools import chain, product
+from pathlib import Path
+
+import numpy as np
+from safetensors.numpy import load_file
+
+from kinmt.model.config import TABLES, WEIGHTS_FILE, ModelConfig, opening
+from kinmt.model.settings import MAX_POSITIONS, Shape
+from kinmt.text.vocabulary import END, RESERVED, UNKNOWN, Vocabulary, allowed_subwords
+
+Variables = dict[str, np.ndarray | np.generic]
+
+# As in CTranslate2's model_spec.py. Its later releases read earlier versions and revisions.
+_BINARY_VERSION, _SPECIFICATION, _REVISION = 6, "TransformerSpec", 7
+_TYPES, _ACTIVATIONS = ("float32", "int8", "int16", "int32"), {"relu": 0, "gelu": 3}
+# CPUs without VNNI add pairs of 8-bit products in 16 bits, which CTranslate2's own range of 127 overflows.
+_LARGEST_INTEGER = 64
+# Each sublayer's name there, and our matrices that make up each of its own.
+_SUBLAYERS = {
+    "attention": ("self_attention", ("query_key", "value"), ("output",)),
+    "cross_attention": ("attention", ("query",), ("key", "value"), ("output",)),
+    "feed_forward": ("ffn", ("expand",), ("output",)),
+}
+
+
+def converted(folder: Path, language: str, int8: bool) -> dict[str, bytes]:
+    config = ModelConfig.load(folder)
+    shape, target = config.shape, config.languages.index(language)
+    with opening(folder):
+        weights, vocabulary = load_file(folder / WEIGHTS_FILE), Vocabulary.load(folder)
+        variables = _inputs_and_output(shape, weights, target)
+        variables |= _stack("encoder", shape, weights) | _stack("decoder", shape, weights)
+        allowed = allowed_subwords(weights["language_units"][target], vocabulary.has_markers)
+        if len(allowed) != len(vocabulary):
+            raise ValueError("its weights and its vocabulary differ in size")
+    tokens = list(map(str, range(len(vocabulary))))
+    settings = dict.fromkeys(("bos_token", "eos_token", "decoder_start_token"), str(END))
+    described = {
+        "config": settings | {"unk_token": str(UNKNOWN), "layer_norm_epsilon": 1e-5},
+        "source_1_vocabulary": tokens,
+        "source_2_vocabulary": [*config.languages, str(UNKNOWN)],
+        "target_vocabulary": tokens,
+    }
+    # Output is held to the language's tokens and those of the source, as in our own search.
+    own = " ".join(map(str, np.flatnonzero(allowed).tolist()))
+    copied = [f"{token}\t{token}\n" for token in np.flatnonzero(~allowed).tolist() if token >= RESERVED]
+    return {
+        "model.bin": _serialized(_quantized(variables) if int8 else variables),
+        "vmap.txt": (f"\t{own}\n" + "".join(copied)).encode(),
+        **{f"{name}.json": json.dumps(content).encode() for name, content in described.items()},
+    }
+
+
+def _inputs_and_output(shape: Shape, weights: dict[str, np.ndarray], target: int) -> Variables:
+    """As `Transformer.input_context`, with the source's language as a second feature of each token."""
+    scale, embeddings = np.float32(shape.width**0.5), weights["language_embedding"]
+    if shape.positions == "learned":
+        positions = scale * weights["position_embedding"]
+    else:
+        angles = np.outer(np.arange(MAX_POSITIONS), 10_000 ** -(np.arange(0, shape.width, 2) / shape.width))
+        positions = np.stack([np.hstack([np.sin(angles), np.cos(angles)])] * 2).astype(np.float32)
+    sources = np.zeros((len(embeddings) + 1, shape.width), np.float32)
+    if shape.language == "embedding":
+        sources[:-1] = embeddings[:, 0] / scale
+        positions[1] += embeddings[target, 1]
+    else:
+        positions[0, 0] += scale * embeddings[target, 0]
+    source_table, target_table, output_table = (weights[name] for name in TABLES[shape.tie])
+    return {
+        "encoder/embeddings_0/weight": source_table,
+        "encoder/embeddings_1/weight": sources,
+        "encoder/embeddings_merge": np.int8(1),  # They are added.
+        "encoder/position_encodings/encodings": positions[0],
+        "decoder/embeddings/weight": target_table,
+        "decoder/position_encodings/encodings": positions[1],
+        "decoder/projection/weight": output_table,
+        "decoder/projection/bias": weights["output_bias"],
+    }
+
+
+def _stack(stack: str, shape: Shape, weights: dict[str, np.ndarray]) -> Variables:
+    plain_norm = {"gamma": np.ones(shape.width, np.float32), "beta": np.zeros(shape.width, np.float32)}
+    names = [name for name in _SUBLAYERS if stack == "decoder" or name != "cross_attention"]
+    variables: Variables = {
+        "num_heads": np.int16(shape.heads),
+        "pre_norm": np.int8(shape.norm == "pre"),
+        "activation": np.int8(_ACTIVATIONS[shape.activation]),
+    }
+    # CTranslate2 drops the input's positions if the first layer is rotary, so a tiny idle layer goes first.
+    is_rotary = shape.positions == "rotary"
+    for name in names if is_rotary else ():
+        theirs, *groups = _SUBLAYERS[name]
+        variables |= {f"layer_0/{theirs}/layer_norm/{part}": value for part, value in plain_norm.items()}
+        variables[f"layer_0/{theirs}/head_dim"] = np.int32(1)
+        for index, group in enumerate(groups):
+            outputs = shape.heads * (len(group) + ("query_key" in group))
+            size = (shape.width, shape.heads) if "output" in group else (outputs, shape.width)
+            variables[f"layer_0/{theirs}/linear_{index}/weight"] = np.zeros(size, np.float32)
+    for layer, name in product(range(getattr(shape, f"{stack}_layers")), names):
+        (theirs, *groups), ours = _SUBLAYERS[name], f"{stack}.{layer}.{name}"
+        own: Variables = {
+            "layer_norm/gamma": weights[f"{ours}.gain"] if shape.biases else plain_norm["gamma"],
+            "layer_norm/beta": weights[f"{ours}.shift"] if shape.biases else plain_norm["beta"],
+        }
+        for index, group in enumerate(groups):
+            for part, suffix in {"weight": "", **({"bias": "_bias"} if shape.biases else {})}.items():
+                own[f"linear_{index}/{part}"] = np.concatenate(
+                    [weights[f"{ours}.{one}{suffix}"] for one in group]
+                )
+        if is_rotary and name == "attention":
+            own |= {"rotary_dim": np.int32(0), "rotary_interleave": np.int8(0)}
+        variables |= {f"layer_{layer + is_rotary}/{theirs}/{key}": value for key, value in own.items()}
+    # A post-norm stack's own norm is at its start, which is the end of an idle layer.
+    norm = (
+        "layer_norm"
+        if shape.norm == "pre"
+        else "layer_0/ffn/layer_norm"
+        if is_rotary
+        else "layernorm_embedding"
+    )
+    variables |= {
+        f"{norm}/gamma": weights[f"{stack}_norm.weight"],
+        f"{norm}/beta": weights[f"{stack}_norm.bias"],
+    }
+    return {f"{stack}/{key}": value for key, value in variables.items()}
+
+
+def _quantized(variables: Variables) -> Variables:
+    """Each row of a matrix has its own scale."""
+    done: dict[int, tuple[np.ndarray, np.ndarray]] = {}
+    quantized = dict(variables)
+    for name in (name for name in variables if name.endswith("/weight")):
+        if id(matrix := variables[name]) not in done:
+            scale = _LARGEST_INTEGER / np.maximum(matrix.max(1), -matrix.min(1)).clip(1e-9)
+            scaled = matrix * scale[:, None]
+            done[id(matrix)] = np.rint(scaled, out=scaled).astype(np.int8), scale
+        quantized[name], quantized[f"{name}_scale"] = done[id(matrix)]
+    return quantized
+
+
+def _serialized(variables: Variables) -> bytes:
+    """A table that is used twice is stored once, and named again as an alias."""
+
+    def text(string: str) -> bytes:
+        return struct.pack(f"<H{len(string)}sx", len(string) + 1, string.encode())
+
+    firsts = {id(value): name for name, value in reversed(variables.items())}
+    aliases = {
+        name: firsts[id(value)]
+        for name, value in variables.items()
+        if name.endswith("/weight") and firsts[id(value)] != name
+    }
+    # CTranslate2 gives an alias its scales by itself.
+    stored = {name: value for name, value in variables.items() if name.removesuffix("_scale") not in aliases}
+    parts = [
+        struct.pack("<I", _BINARY_VERSION),
+        text(_SPECIFICATION),
+        struct.pack("<II", _REVISION, len(stored)),
+    ]
+    for name, value in stored.items():
+        header = (value.ndim, *value.shape, _TYPES.index(value.dtype.name), value.nbytes)
+        parts += [text(name), struct.pack(f"<B{value.ndim}IBI", *header), value.tobytes()]
+    return b"".join([*parts, struct.pack("<I", len(aliases)), *map(text, chain(*aliases.items()))])
