@@ -2,24 +2,24 @@
 channels:
   - conda-forge
 dependencies:
-  - python =3.11
+  - python =3.15
   - pip
   - pip:
       - babel==2.19.0
       - fasttext-community==0.11.9
       - Jinja2==3.1.6
-      - numpy==2.4.6
+      - numpy==2.6.0
       - pydantic==2.14.4
-      - RapidFuzz==4.0.1
-      - regex==2026.12.32
+      - RapidFuzz==4.1.0
+      - regex==2027.1.8
       - requests==2.34.2
       - ruamel.yaml==0.19.1
       - sacrebleu==2.6.0
       - sacremoses==0.2.0
       - safetensors==0.8.0
-      - scipy==1.17.1
+      - scipy==1.18.1
       - sentencepiece==0.2.3
       - tensorboardX==2.6.5
       - tokenizers==0.23.3
-      - torch==2.13.0
+      - torch==2.16.0
       - xopen==2.1.0

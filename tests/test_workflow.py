@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import sys
+import tomllib
 from contextlib import suppress
 
 import pytest
@@ -183,3 +184,9 @@ def test_the_conda_environment_has_the_pinned_versions():
     pinned = set((ROOT / "envs" / "requirements.txt").read_text().splitlines())
     in_conda = read_yaml(ROOT / "envs" / "kinmt.yaml")["dependencies"][-1]["pip"]
     assert "torch" in "".join(in_conda) and set(in_conda) <= pinned
+
+
+def test_the_tests_run_on_the_oldest_libraries_that_are_allowed():
+    declared = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    floors = {re.sub(r"(\[\w+\])?>=([^,]+).*", r"==\2", line.lower()) for line in declared}
+    assert floors <= set((ROOT / "envs/requirements.txt").read_text().lower().splitlines())

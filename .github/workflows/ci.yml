@@ -10,7 +10,7 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 30
     container:
-      image: python:3.11-bookworm
+      image: python:3.15-bookworm
       # The test SLURM makes namespaces and device files of its own.
       options: --privileged
     steps:

@@ -21,7 +21,7 @@ from kinmt.text.settings import TokenizerSettings
 from kinmt.text.tokenizer import Tokenizer
 
 ROOT = Path(__file__).parents[2]
-PEERS = {"sockeye": "sockeye==3.1.34", "marian": "pymarian==1.12.42", "ctranslate2": "ctranslate2==4.9.5"}
+PEERS = {"sockeye": "sockeye==3.1.34", "marian": "pymarian==1.12.42", "ctranslate2": "ctranslate2==4.9.6"}
 _PIP = [sys.executable, "-m", "pip", "--quiet"]
 
 
@@ -119,8 +119,8 @@ class Bench:
         }
         plan = self.plan("text", recipe)
         made = {job.rule: plan.results / job.path for job in plan.jobs.values()}
-        self.run(self.folder / "text", "recipe.yaml", made["join_encoded"])
-        encoded, bpe = made["join_encoded"], Bpe.load(made["learn_subwords"])
+        self.run(self.folder / "text", "recipe.yaml", made["encode"])
+        encoded, bpe = made["encode"], Bpe.load(made["learn_subwords"])
         tokenize = Tokenizer(TokenizerSettings(), SOURCE).tokenize
         texts = {
             "test.source": [

@@ -60,7 +60,7 @@ def growth(bench: Bench) -> Iterator[Row]:
     seconds = []
     for lines in (round(lines * bench.scale) for lines in _LINES):
         plan = _plan(bench, lines)
-        spent, megabytes = _watch(bench, plan, "join_encoded")
+        spent, megabytes = _watch(bench, plan, "encode")
         seconds.append(spent)
         yield Row(
             f"Raw text to shards, {lines:,} lines: seconds, peak MB",

@@ -47,7 +47,7 @@ def _ours(bench: Bench, cores: int) -> tuple[float, Plan]:
     }
     shutil.rmtree(bench.folder / "shards", ignore_errors=True)
     plan = bench.plan("shards", recipe)
-    targets = [plan.results / job.path for job in plan.jobs.values() if job.rule == "join_encoded"]
+    targets = [plan.results / job.path for job in plan.jobs.values() if job.rule == "encode"]
     start = time.perf_counter()
     with _on_cores(cores):
         bench.run(bench.folder / "shards", "recipe.yaml", *targets, "--cores", cores)
@@ -77,7 +77,7 @@ def _theirs(bench: Bench, plan: Plan) -> float:
             samples[language].write_text("".join(words[:_SAMPLED_LINES]))
             ours = [
                 [pieces[subword] for subword in ids]
-                for ids in open_sentences(made["join_encoded", name], language).to_lists()
+                for ids in open_sentences(made["encode", name], language).to_lists()
             ]
             if ours != [line.split() for line in (folder / "pieces").read_text().split("\n")[:-1]]:
                 sys.exit(f"Our pieces for {language} in {name} differ from those in {folder / 'pieces'}.")

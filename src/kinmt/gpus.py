@@ -35,6 +35,10 @@ def visible_gpus() -> list[str]:
     return [name for name in os.environ[VISIBLE_VARIABLE].split(",") if name not in ("", "-1", "NoDevFiles")]
 
 
+def expects_gpu() -> bool:
+    return REQUIRED_VARIABLE in os.environ or bool(visible_gpus() and _installed())
+
+
 def unusable_gpu_error(torch_version: str, cause: str) -> KinmtError | None:
     """For a process whose torch cannot compute on a GPU. None if it has none, and was promised none."""
     if not (visible_gpus() and (installed := _installed())):

@@ -6,9 +6,7 @@ docstring gives the heading and the note below it.
 """
 
 from dataclasses import MISSING, field, fields
-from typing import Any, ClassVar, TypeVar
-
-T = TypeVar("T")
+from typing import Any, ClassVar
 
 
 class Settings:
@@ -23,6 +21,6 @@ def setting(description: str, default: Any = MISSING, **rules: Any) -> Any:
     return field(default=default, metadata=metadata)
 
 
-def narrow(settings: Any, base: type[T]) -> T:
+def narrow[T](settings: Any, base: type[T]) -> T:
     """Only the part of `settings` that its base class defines."""
     return base(**{entry.name: getattr(settings, entry.name) for entry in fields(base)})  # type: ignore[arg-type]

@@ -1,8 +1,9 @@
 from benchmarks.speed.job import SOURCE, TARGET, Job, Translate
 from kinmt.decoding.search import Searcher
 from kinmt.decoding.settings import GENEROUS_CAP, LengthCap, SearchSettings
-from kinmt.model.folder import load_for_decoding, save_model
+from kinmt.model.folder import for_decoding, save_model
 from kinmt.model.settings import ModelSettings
+from kinmt.model.stored import read_members
 from kinmt.text.sentences import Sentences
 from kinmt.text.vocabulary import END
 from kinmt.training.settings import StopSettings, TaskSettings, TrainingSettings
@@ -26,7 +27,7 @@ def train(job: Job) -> None:
 
 
 def translator(job: Job) -> Translate:
-    (model,) = load_for_decoding([job.folder])
+    (model,) = for_decoding(read_members([job.folder]))
     if job.forced_length:
         model.output_bias.data[END] = -1000
     cap = LengthCap(1, 1) if job.forced_length else GENEROUS_CAP

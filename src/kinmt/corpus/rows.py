@@ -6,12 +6,10 @@ from dataclasses import dataclass
 from itertools import chain, compress, islice, repeat
 from operator import itemgetter
 from pathlib import Path
-from typing import TypeVar
 
 from kinmt.files import read_json, write_json
 
 Row = Sequence[str]
-T = TypeVar("T")
 
 _TEXT = "text.tsv"
 _ABOUT = "about.json"
@@ -109,7 +107,7 @@ def _store(
     write_json(folder / _ABOUT, about | ({"examples": dict(sorted(examples.items()))} if examples else {}))
 
 
-def in_blocks(items: Iterable[T], size: int) -> Iterator[list[T]]:
+def in_blocks[T](items: Iterable[T], size: int) -> Iterator[list[T]]:
     iterator = iter(items)
     while block := list(islice(iterator, size)):
         yield block

@@ -5,15 +5,14 @@ import torch
 from torch import Tensor
 
 from kinmt.model.device import to_device
-from kinmt.text.markers import CLOSERS, OPENERS, SLOTS
-from kinmt.text.vocabulary import MARKER_IDS
+from kinmt.text.markers import OPENERS
+from kinmt.text.vocabulary import CONSTRAINED_IDS, FIRST_TAG
 
-_FIRST_SLOT, _FIRST_OPENER, _FIRST_CLOSER = (MARKER_IDS[kind[0]] for kind in (SLOTS, OPENERS, CLOSERS))
-_AFTER_CLOSERS = _FIRST_CLOSER + len(CLOSERS)
+_FIRST_CLOSER = FIRST_TAG + len(OPENERS)
 
 
 def is_constrained(ids: np.ndarray) -> np.ndarray:
-    return (ids >= _FIRST_SLOT) & (ids < _AFTER_CLOSERS)
+    return (ids >= CONSTRAINED_IDS.start) & (ids < CONSTRAINED_IDS.stop)
 
 
 class MarkerConstraints:
@@ -90,7 +89,7 @@ def _order(
     """Fills in one sentence's tables. Pairs may change places, but each stays inside the same other."""
     for place, position in enumerate(positions):
         precedes[[earlier for earlier in positions[:place] if ids[earlier] == ids[position]], position] = 1
-    tags = [position for position in positions if ids[position] >= _FIRST_OPENER]
+    tags = [position for position in positions if ids[position] >= FIRST_TAG]
     if (pairs := _pairs(ids, tags)) is None:
         precedes[tags[:-1], tags[1:]] = 1
         return

@@ -7,14 +7,13 @@ Its decoder has no language embedding, so the target's is added to its positions
 import json
 import struct
 from itertools import chain, product
-from pathlib import Path
 
 import numpy as np
-from safetensors.numpy import load_file
 
-from kinmt.model.config import TABLES, WEIGHTS_FILE, ModelConfig, opening
+from kinmt.model.config import TABLES, opening
 from kinmt.model.settings import MAX_POSITIONS, Shape
-from kinmt.text.vocabulary import END, RESERVED, UNKNOWN, Vocabulary, allowed_subwords
+from kinmt.model.stored import StoredModel
+from kinmt.text.vocabulary import END, RESERVED, UNKNOWN, allowed_subwords
 
 Variables = dict[str, np.ndarray | np.generic]
 
@@ -31,16 +30,13 @@ _SUBLAYERS = {
 }
 
 
-def converted(folder: Path, language: str, int8: bool) -> dict[str, bytes]:
-    config = ModelConfig.load(folder)
+def converted(model: StoredModel, language: str, int8: bool) -> dict[str, bytes]:
+    folder, config, vocabulary, weights = model
     shape, target = config.shape, config.languages.index(language)
     with opening(folder):
-        weights, vocabulary = load_file(folder / WEIGHTS_FILE), Vocabulary.load(folder)
         variables = _inputs_and_output(shape, weights, target)
         variables |= _stack("encoder", shape, weights) | _stack("decoder", shape, weights)
         allowed = allowed_subwords(weights["language_units"][target], vocabulary.has_markers)
-        if len(allowed) != len(vocabulary):
-            raise ValueError("its weights and its vocabulary differ in size")
     tokens = list(map(str, range(len(vocabulary))))
     settings = dict.fromkeys(("bos_token", "eos_token", "decoder_start_token"), str(END))
     described = {

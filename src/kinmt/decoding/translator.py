@@ -4,21 +4,26 @@ import heapq
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from kinmt.corpus.rows import in_blocks
 from kinmt.decoding.reading import Reader, parts_of, sources_of
 from kinmt.decoding.settings import DEFAULT_BEAM, MAX_BEAM, Hypothesis, SearchSettings
 from kinmt.decoding.writing import Writer
 from kinmt.errors import KinmtError
+from kinmt.gpus import expects_gpu
 from kinmt.model.config import ModelConfig, opening, require_languages
 from kinmt.model.directions import Directions
+from kinmt.model.stored import read_members
 from kinmt.text.pipeline import TextPipeline
 
 if TYPE_CHECKING:
+    from kinmt.decoding.compiled import CompiledSearcher
+    from kinmt.decoding.search import Searcher
     from kinmt.model.device import Precision
+    from kinmt.model.transformer import Transformer
 
 # Lines that are sorted by length and translated together.
 BLOCK_LINES = 4096
@@ -42,25 +47,40 @@ class Translator:
             self._text = TextPipeline(folders[0])
         self._directions = Directions.shared_by([ModelConfig.load(folder).directions for folder in folders])
         self._for_corpus = False
-        searcher: Any
-        # Imported here, so that an export starts without torch.
-        if config.export and len(folders) == 1:
-            from kinmt.decoding.exported import ExportedSearcher
-
-            self._models, self.languages = [], sorted(config.languages)
-            searcher = partial(ExportedSearcher, folders[0])
-        else:
-            from kinmt.decoding.search import Searcher
-            from kinmt.model.folder import load_for_decoding
-
-            self._models = load_for_decoding(folders, precision)
-            self.languages = sorted(set.intersection(*(set(member.languages) for member in self._models)))
-            searcher = partial(Searcher, self._models)
-        self._searcher = cache(searcher)
+        self._export = folders[0] if config.export and len(folders) == 1 else None
+        self._members, self._precision = [] if self._export else read_members(folders), precision
+        known = [set(member.config.languages) for member in self._members] or [set(config.languages)]
+        self.languages = sorted(set.intersection(*known))
+        # int8 in CTranslate2 is several times as fast as torch on a CPU, and starts without it.
+        self._is_compiled = len(self._members) == 1 and precision == "auto" and not expects_gpu()
+        self._searcher, self._exact_searcher = cache(self._fastest), cache(self._exact)
         self._reader = cache(
             lambda way: Reader(self._text, way[0], self._directions.length(way), replaced=self._for_corpus)
         )
         self._writer = cache(lambda language: Writer(self._text, language))
+
+    def _fastest(self, languages: tuple[str, str]) -> "CompiledSearcher | Searcher":
+        if not (self._export or (self._is_compiled and {*languages} <= {*self._members[0].config.languages})):
+            return self._exact_searcher(languages)
+        from kinmt.decoding.compiled import CompiledSearcher
+
+        if self._export:
+            return CompiledSearcher(self._export, languages, None)
+        return CompiledSearcher(self._members[0], languages, partial(self._exact_searcher, languages))
+
+    def _exact(self, languages: tuple[str, str]) -> "Searcher":
+        from kinmt.decoding.search import Searcher
+
+        return Searcher(self._models, languages)
+
+    @cached_property
+    def _models(self) -> "list[Transformer]":
+        from kinmt.model.folder import for_decoding
+
+        models = for_decoding(self._members, self._precision)
+        for model in models:
+            model.add_languages(self.languages)
+        return models
 
     @classmethod
     def for_corpus(cls, model: Path, languages: tuple[str, str]) -> "Translator":
@@ -71,8 +91,6 @@ class Translator:
         translator = cls(model)
         translator._for_corpus = True
         translator.languages = sorted({*translator.languages, *languages})
-        for member in translator._models:
-            member.add_languages(languages)
         return translator
 
     def translate(

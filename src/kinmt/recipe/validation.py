@@ -5,15 +5,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields, is_dataclass
 from difflib import get_close_matches
 from types import NoneType, UnionType
-from typing import Any, TypeVar, Union, get_args, get_origin
+from typing import Any, Union, get_args, get_origin
 
 from pydantic import TypeAdapter, ValidationError
 from pydantic_core import ErrorDetails
 
 from kinmt.errors import KinmtError
 from kinmt.recipe.schema import Recipe
-
-T = TypeVar("T")
 
 _RECIPE = TypeAdapter(Recipe)
 _UNKNOWN_KEY = ("unexpected_keyword_argument", "extra_forbidden")
@@ -45,7 +43,7 @@ def choices(wrong: str, right: Iterable[str]) -> str:
     return f"{guess}Choose from: {', '.join(names)}."
 
 
-def look_up(section: Mapping[str, T], name: str, kind: str, key: str) -> T:
+def look_up[T](section: Mapping[str, T], name: str, kind: str, key: str) -> T:
     if name not in section:
         raise KinmtError(f"{key}: there is no {kind} {name!r}. {choices(name, section)}")
     return section[name]
