@@ -118,7 +118,8 @@ def test_after_random_edits_moves_copies_kills_and_cleans_the_table_is_a_fresh_r
             assert not finished.kinmt("clean", "--yes", "--config", f"results={results}").returncode
         if step % 4 == 0:
             kinmt_run(finished, "--config", f"results={results}")
-            fresh = finished.build(recipe(updates), results=tmp_path / f"fresh-{step}")
+            finished.build(recipe(updates), results=tmp_path / f"fresh-{step}")
+            fresh = tmp_path / f"fresh-{step}/bleu_table.tsv"
             assert (finished.folder / results / fresh.name).read_text() == fresh.read_text()
     assert [(finished.folder / results / name).read_text() for name in planted] == planted
 

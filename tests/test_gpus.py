@@ -35,7 +35,7 @@ def driver(project, monkeypatch):
 
 @pytest.mark.parametrize(
     ("gpu", "wheel"),
-    [("Tesla V100, 7.0, 580.1", "cu126"), ("Tesla T4, 7.5, 550.54", "cu126"), ("H100, 9.0, 580.1", "cu130")],
+    [("Tesla V100, 7.0, 580.1", "cu126"), ("Tesla T4, 7.5, 550.54", "cu126"), ("H100, 9.0, 580.1", "cu132")],
 )
 def test_a_gpu_that_torch_cannot_use_is_an_error_that_names_the_wheel(driver, gpu, wheel):
     driver(gpu)
@@ -111,5 +111,11 @@ def test_the_gpu_benchmark_measures_without_the_packages_that_gpu_images_lack():
         f"import runpy, sys; sys.modules.update(dict.fromkeys({lacking.split()}));"
         "sys.argv[1:] = ['--rehearse']; runpy.run_module('benchmarks.gpu', run_name='__main__')"
     )
-    done = subprocess.run([sys.executable, "-c", program], cwd=ROOT, capture_output=True, text=True)
+    done = subprocess.run(
+        [sys.executable, "-c", program],
+        cwd=ROOT,
+        env=os.environ | {"OMP_NUM_THREADS": "1"},
+        capture_output=True,
+        text=True,
+    )
     assert "Step 4 round" in done.stdout, done.stderr

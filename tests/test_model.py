@@ -82,5 +82,5 @@ def test_a_newer_format_is_refused(copied):
 
 def test_a_model_folder_holds_no_pickle_and_no_links(toy_model):
     files = [path for path in toy_model.iterdir() if not path.name.startswith(".")]
-    assert {path.suffix for path in files} == {".safetensors", ".json", ".codes", ".md"}
+    assert {path.suffix for path in files} == {".safetensors", ".json", ".codes", ".md", ".npy"}
     assert not any(path.is_symlink() for path in files)

@@ -54,7 +54,7 @@ def family(tmp_path_factory):
 
 
 def test_the_kin_side_becomes_the_new_language_and_the_rest_stays(family):
-    *rows, awkward = Rows(family.build(RECIPE, "join rewritten"))
+    *rows, awkward = Rows(family.build(RECIPE, "rewrite pairs"))
     assert [english for english, _ in rows] == toy_lines("en", 6000)
     assert awkward == [AWKWARD, AWKWARD]
 
@@ -77,7 +77,7 @@ def test_languages_with_no_like_words_are_refused(project):
     for language in ("en", "qab"):
         project.write(f"a.{language}", "один два\nтри\n")
     with pytest.raises(KinmtError, match="No word of qab is like one of qac"):
-        project.build(RECIPE, "join rewritten")
+        project.build(RECIPE, "rewrite pairs")
 
 
 def test_a_change_in_context_carries_over_to_new_words():
@@ -95,11 +95,12 @@ def test_an_alignment_spells_out_the_partner():
         assert len(outcomes) == len(word) + 2 and "".join(outcomes) == f"^{partner}$"
 
 
-def test_samples_vary_the_words_and_do_not_depend_on_the_shards(family):
-    def sampled(shards):
+def test_samples_vary_the_words_and_do_not_depend_on_the_threads(family, monkeypatch):
+    def sampled(threads):
+        monkeypatch.setenv("OMP_NUM_THREADS", str(threads))
         rewritten = {"rewrite": RECIPE["corpora"]["rewritten"]["rewrite"] | {"samples": 2}}
-        recipe = RECIPE | {"corpora": RECIPE["corpora"] | {"rewritten": rewritten}, "shards": shards}
-        return list(Rows(family.build(recipe, "join rewritten")))
+        recipe = RECIPE | {"corpora": RECIPE["corpora"] | {"rewritten": rewritten}}
+        return list(Rows(family.build(recipe, "rewrite pairs")))
 
     rows = sampled(3)
     assert (

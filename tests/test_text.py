@@ -4,7 +4,7 @@ from collections import Counter
 from random import Random
 
 import pytest
-from helpers import toy_lines
+from helpers import generated, tiny_recipe, toy_lines
 from sacremoses import MosesTokenizer
 
 from kinmt import KinmtError
@@ -164,3 +164,14 @@ def test_encoded_corpora_hold_each_line_in_order(tmp_path):
     encode(tmp_path, corpus, tmp_path)
     decode = Bpe.load(tmp_path).vocabulary.decode
     assert [decode(ids) for ids in open_sentences(tmp_path, "en").to_lists()] == lines
+
+
+def test_a_corpus_is_prepared_alike_by_any_number_of_threads(project, monkeypatch):
+    recipe = tiny_recipe() | {"corpora": {"pairs": generated("en", "qab", lines=9000)}}
+
+    def files(threads):
+        monkeypatch.setenv("OMP_NUM_THREADS", str(threads))
+        folders = [project.build(recipe, label) for label in ("clean pairs", "encode pairs")]
+        return [{file.name: file.read_bytes() for file in folder.iterdir()} for folder in folders]
+
+    assert files(1) == files(3)

@@ -123,6 +123,6 @@ def test_a_variant_is_not_tested_against_a_main_from_another_trainer(project, ch
     recipe = tiny_recipe() | {"test": {"t": generated("en", "qab", lines=5)}}
     record = project.build(recipe, "train base") / RECORD_FILE
     write_json(record.resolve(), read_json(record) | change)
-    project.build(recipe | {"variants": {"short": {"stages": {"base": {"stop": {"updates": 5}}}}}})
+    project.build(recipe | {"variants": {"short": {"stages.base.stop.updates": 5}}})
     row = project.table()[-1]
     assert row["variant"] == "short" and not row["p_vs_main"] and "but main with" in row["note"]

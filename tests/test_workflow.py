@@ -127,7 +127,7 @@ def test_a_run_ends_with_its_scores_and_leaves_readable_links_and_curves(finishe
         finished.output,
         re.DOTALL,
     )
-    assert (finished.results / "intermediate/deduplicate/clean-pairs/text.tsv").is_file()
+    assert (finished.results / "intermediate/clean/clean-pairs/text.tsv").is_file()
     (events,) = finished.results.glob("tensorboard/base.*/events.out.tfevents.*")
     assert "loss/mt en→qab".encode() in events.read_bytes()
 

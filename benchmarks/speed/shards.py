@@ -63,7 +63,7 @@ def _theirs(bench: Bench, plan: Plan) -> float:
     seconds = 0.0
     samples: dict[str, Path] = {}
     for (rule, name), cleaned in made.items():
-        for language in Rows(cleaned).languages if rule == "deduplicate" else ():
+        for language in Rows(cleaned).languages if rule == "clean" else ():
             lines = [normalize(decode_entities(line)) for line in Rows(cleaned).side(language)]
             start = time.perf_counter()
             tokenize = MosesTokenizer(language).tokenize

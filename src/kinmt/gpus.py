@@ -51,6 +51,6 @@ def unusable_gpu_error(torch_version: str, cause: str) -> KinmtError | None:
     is_new = int(gpu.driver.split(".")[0]) >= _CUDA_13_DRIVER and float(gpu.capability) >= _CUDA_13_CAPABILITY
     return KinmtError(
         f"torch {torch_version} cannot use the {gpu.name} with driver {gpu.driver}: {cause}. "
-        f"If the GPU is free, install torch's {'cu130' if is_new else 'cu126'} wheel. "
+        f"If the GPU is free, install torch's {'cu132' if is_new else 'cu126'} wheel. "
         f"To use the CPU instead, set {VISIBLE_VARIABLE} to nothing."
     )

@@ -39,8 +39,9 @@ def converted(model: StoredModel, language: str, int8: bool) -> dict[str, bytes]
         allowed = allowed_subwords(weights["language_units"][target], vocabulary.has_markers)
     tokens = list(map(str, range(len(vocabulary))))
     settings = dict.fromkeys(("bos_token", "eos_token", "decoder_start_token"), str(END))
+    added = {"add_source_bos": False, "add_source_eos": False}
     described = {
-        "config": settings | {"unk_token": str(UNKNOWN), "layer_norm_epsilon": 1e-5},
+        "config": settings | added | {"unk_token": str(UNKNOWN), "layer_norm_epsilon": 1e-5},
         "source_1_vocabulary": tokens,
         "source_2_vocabulary": [*config.languages, str(UNKNOWN)],
         "target_vocabulary": tokens,

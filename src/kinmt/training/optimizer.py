@@ -47,7 +47,8 @@ def orthogonalize(matrices: Tensor, dtype: torch.dtype = torch.float32) -> Tenso
 
 
 def _norms(matrices: Tensor) -> Tensor:
-    return torch.linalg.vector_norm(matrices, dim=(1, 2), keepdim=True).clamp_min(1e-12)
+    least = max(1e-12, torch.finfo(matrices.dtype).tiny)
+    return torch.linalg.vector_norm(matrices, dim=(1, 2), keepdim=True).clamp_min(least)
 
 
 class Optimizer:

@@ -27,7 +27,7 @@ _HUB_WEIGHT, _SPELLING_WEIGHT, _RANK_WEIGHT = 0.5, 0.4, 0.03
 
 
 class Entry(NamedTuple):
-    subword: str
+    unit: str  # A column of the table that users read.
     partner: str
     cosine: float
     edit_distance: int
@@ -56,12 +56,12 @@ def build_dictionary(
     new, kin = Vectors.load(vectors / NEW_FILE), Vectors.load(vectors / KIN_FILE)
     frequent = _frequent_subwords(others, subwords, max_frequency)
     listed = listed_pieces(word_list, languages, new.pieces, kin.pieces)
-    entries = [entry for entry in match(new, kin, method, listed) if entry.subword not in frequent]
+    entries = [entry for entry in match(new, kin, method, listed) if entry.unit not in frequent]
     write_table(out / DICTIONARY_FILE, Entry._fields, [entry._asdict() for entry in entries])
     log.info(
         "%d units have a partner, %d of them themselves; %d are skipped as frequent in another language",
         len(entries),
-        sum(entry.subword == entry.partner for entry in entries),
+        sum(entry.unit == entry.partner for entry in entries),
         len(new.pieces) - len(entries),
     )
 

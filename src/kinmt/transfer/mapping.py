@@ -57,7 +57,7 @@ def map_spaces(
     while stalled < settings.patience:
         u, _, vt = torch.linalg.svd(x[x_rows].T @ z[z_rows])
         x_rows, z_rows, objective = _induce(
-            x[: settings.subwords] @ u @ vt, z[: settings.subwords], keep_share, generator
+            x[: settings.units] @ u @ vt, z[: settings.units], keep_share, generator
         )
         iterations += 1
         best, stalled = (objective, 0) if objective - best >= _SMALLEST_GAIN else (best, stalled + 1)

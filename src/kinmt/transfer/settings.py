@@ -26,7 +26,7 @@ class MappingSettings(Settings):
     patience: int = setting(
         "Iterations without gain at each level of randomness. VecMap's own is 50", 3, ge=1
     )
-    subwords: int = setting("The most frequent units that take part", 20_000, ge=10)
+    units: int = setting("The most frequent units that take part", 20_000, ge=10)
 
 
 @dataclass(frozen=True)
