@@ -18,7 +18,7 @@ LANGUAGES = ("hsb", "dsb")
 
 
 def partners(new, kin, method):
-    return {entry.subword: entry.partner for entry in match(new, kin, method)}
+    return {entry.unit: entry.partner for entry in match(new, kin, method)}
 
 
 def test_after_transfer_both_languages_give_equal_logits():
