@@ -31,7 +31,7 @@ rule map_vectors:
         RESULTS / "logs/work/map_vectors/{key}.log",
     conda:
         ENVIRONMENT
-    threads: 16
+    threads: by_size
     resources:
         **ESTIMATED,
     params:

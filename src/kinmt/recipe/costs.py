@@ -159,6 +159,8 @@ class Estimator:
         if isinstance(job, jobs.Train):
             work = self._model(job)[0].parameters(0) * job.settings.batch_size(False)
             return min(_MOST_THREADS, 1 + work // _PRODUCTS_FOR_A_THREAD)
+        if isinstance(job, jobs.MapVectors):
+            return min(_MOST_THREADS, 1 + (job.new.subwords.size or job.settings.units) // _USUAL_VOCABULARY)
         return min(_MOST_THREADS, 1 + int(self.text_megabytes(job) / _MB_FOR_A_THREAD))
 
     def memory_mb(self, job: Job, attempt: int) -> int:
