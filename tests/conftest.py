@@ -9,7 +9,7 @@ torch.set_num_threads(1)
 
 @pytest.fixture(autouse=True)
 def one_thread():
-    """CTranslate2 raises the count that it shares with torch, and other counts round differently."""
+    """Other counts round differently."""
     yield
     torch.set_num_threads(1)
 

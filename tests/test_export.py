@@ -55,7 +55,7 @@ def test_int8_is_smaller_and_close(toy_model, tmp_path):
         export(toy_model, tmp_path / "int8")
 
 
-@pytest.mark.parametrize("design", DESIGNS)
+@pytest.mark.parametrize("design", [*DESIGNS, {"norm": "post", "biases": True}])
 def test_every_design_exports(project, design):
     recipe = tiny_recipe(stop={"updates": 1})
     recipe["model"] |= design

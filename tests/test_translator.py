@@ -1,6 +1,7 @@
 """A trained model, from Python and from the command line."""
 
 import csv
+import os
 import re
 import select
 import shutil
@@ -8,7 +9,9 @@ import subprocess
 import sys
 
 import pytest
+import torch
 from helpers import TOY_RECIPE, toy_lines
+from sacrebleu.metrics import BLEU
 
 from kinmt import KinmtError, Translator
 from kinmt.corpus.rows import Rows, Shard, join_rows, write_rows
@@ -140,3 +143,37 @@ def test_a_cell_that_a_spreadsheet_quoted_is_quoted_again(toy_model, project):
     done = project.kinmt("translate", toy_model, "--from", "en", "--to", "qab", stdin=stdin)
     plain, cell = done.stdout.splitlines()
     assert next(csv.reader([cell])) == [plain] and '"' in plain
+
+
+def test_a_model_translates_without_torch_and_as_well_as_in_fp32(toy_model, translator):
+    lines, references = toy_lines("en", 200, seed=8), [toy_lines("qab", 200, seed=8)]
+    program = "import sys, kinmt.cli; kinmt.cli.main(sys.argv[1:]); assert 'torch' not in sys.modules"
+    command = [sys.executable, "-c", program, "translate", toy_model, "--from", "en", "--to", "qab"]
+    on_cpu = os.environ | {"CUDA_VISIBLE_DEVICES": ""}
+    done = subprocess.run(
+        command, input="\n".join(lines), env=on_cpu, capture_output=True, text=True, check=True
+    )
+    outputs = (done.stdout.splitlines(), translator.translate(lines, **INTO_QAB))
+    rough, exact = (BLEU().corpus_score(output, references).score for output in outputs)
+    assert exact > 30 and rough > exact - 1.5
+
+
+def test_a_line_takes_no_words_from_its_neighbours(toy_model):
+    translator, lines = Translator(toy_model), [*LINES, *toy_lines("qaa", 24)]
+    alone = [translator.translate([line], beam=1, **INTO_QAB)[0] for line in lines]
+    together = translator.translate(lines, beam=1, **INTO_QAB)
+    assert sum(a != b for a, b in zip(alone, together, strict=True)) <= 1
+
+
+def test_samples_repeat_with_their_seed(toy_model):
+    translator = Translator(toy_model)
+    first, other, again = (
+        translator.translate(LINES, temperature=1.5, seed=seed, **INTO_QAB) for seed in (1, 2, 1)
+    )
+    assert first == again != other
+
+
+def test_translating_leaves_torchs_threads_alone(toy_model):
+    torch.set_num_threads(2)
+    Translator(toy_model).translate(LINES[:1], **INTO_QAB)
+    assert torch.get_num_threads() == 2

@@ -1,15 +1,17 @@
 """Searching with CTranslate2 on a CPU. Its tokens are our ids, written as numbers."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from itertools import chain, islice, repeat
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import ctranslate2
 import numpy as np
 
-from kinmt.decoding.conversion import converted
+from kinmt.decoding.conversion import MAP_FILE, converted
 from kinmt.decoding.settings import GENEROUS_CAP, GREEDY, Hypothesis, SearchSettings
 from kinmt.errors import KinmtError
 from kinmt.model.config import opening
@@ -19,12 +21,11 @@ from kinmt.text.markers import OPENERS
 from kinmt.text.sentences import Sentences
 from kinmt.text.vocabulary import CONSTRAINED_IDS, END, FIRST_TAG, MASK, PAD, UNKNOWN
 
-if TYPE_CHECKING:
-    from kinmt.decoding.search import Searcher
-
 # CTranslate2 splits a source token into its features here. Ours are the subword and its language.
 FEATURE_MARK = "\uffe8"
-_BATCH_TOKENS = 4096
+# Source tokens times the beam. Larger batches are no faster, and spread worse over the threads.
+_BATCH_TOKENS = 1500
+_WIDE_BEAM = 12
 
 
 def target_folder(export: Path, language: str) -> Path:
@@ -32,14 +33,14 @@ def target_folder(export: Path, language: str) -> Path:
 
 
 class CompiledSearcher:
-    """CTranslate2 cannot constrain markers, so a sentence in which it misplaces any goes to `exact`."""
+    """CTranslate2 cannot constrain markers, so its hypotheses that misplace any are dropped.
 
-    def __init__(
-        self, model: StoredModel | Path, languages: tuple[str, str], exact: "Callable[[], Searcher] | None"
-    ) -> None:
+    A sentence with none left is searched with a wide beam. If that fails too, the writer mends its first.
+    """
+
+    def __init__(self, model: StoredModel | Path, languages: tuple[str, str], has_markers: bool) -> None:
         """`model` is converted to int8, or is the folder of an export."""
-        self._language, self._exact = languages[0], exact
-        self._has_markers = isinstance(model, StoredModel) and model.vocabulary.has_markers
+        self._language, self._has_markers = languages[0], has_markers
         if isinstance(model, StoredModel):
             folder, files = model.folder, converted(model, languages[1], int8=True)
         elif (folder := target_folder(model, languages[1])).is_dir():
@@ -56,73 +57,79 @@ class CompiledSearcher:
         # It sets OpenMP's count in the thread that makes it, which torch would share.
         with opening(folder), ThreadPoolExecutor(1) as other:
             self._engine = other.submit(ctranslate2.Translator, str(folder), files=files, **threads).result()
+            vocabulary_map = files[MAP_FILE] if files else (folder / MAP_FILE).read_bytes()
+        self._own_tokens = set(vocabulary_map.decode().partition("\n")[0].split())
 
     def best(self, sources: Sentences, settings: SearchSettings = GREEDY, seed: int = 0) -> Sentences:
-        if settings.temperature and self._exact:  # Its own seed only takes effect once in a process.
-            return self._exact().best(sources, settings, seed=seed)
-        options = {}
         if settings.temperature:
             ctranslate2.set_random_seed(seed % 2**32)
-            options = {"sampling_topk": 0, "sampling_temperature": settings.temperature}
-        lines = sources.to_lists()
-        found = self._search(lines, settings.beam or 1, length_penalty=settings.length_penalty, **options)
-        outputs = [hypotheses[0].subwords for hypotheses in found]
-        if self._exact and self._has_markers and (rows := _misplaced(lines, outputs)):
-            again = self._exact().best(sources.take(np.array(rows)), settings)
-            return Sentences.from_lists(outputs).replacing(np.array(rows), again)
-        return Sentences.from_lists(outputs)
+        return Sentences.from_lists(
+            [found[0].subwords for found in self._checked(sources, settings, 1, False)]
+        )
 
     def n_best(self, sources: Sentences, settings: SearchSettings, count: int) -> list[list[Hypothesis]]:
-        lines, beam = sources.to_lists(), max(settings.beam or 1, count)
-        found = self._search(
-            lines, beam, length_penalty=settings.length_penalty, num_hypotheses=count, return_scores=True
-        )
-        if not (self._exact and self._has_markers):
-            return found
-        rows = _misplaced(lines, [hypotheses[0].subwords for hypotheses in found])
-        found = [
-            [one for one in own if _keeps_markers(line, one.subwords)]
-            for line, own in zip(lines, found, strict=True)
-        ]
-        for row, own in zip(
-            rows,
-            self._exact().n_best(sources.take(np.array(rows)), settings, count) if rows else (),
-            strict=True,
+        return self._checked(sources, replace(settings, beam=max(settings.beam or 1, count)), count, True)
+
+    def _checked(
+        self, sources: Sentences, settings: SearchSettings, count: int, with_scores: bool
+    ) -> list[list[Hypothesis]]:
+        def valid(line: list[int], hypotheses: Iterable[Hypothesis]) -> list[Hypothesis]:
+            kept = (one for one in hypotheses if not self._has_markers or _keeps_markers(line, one.subwords))
+            return list(islice(kept, count))
+
+        lines, found, failed = sources.to_lists(), [], []
+        for row, hypotheses in enumerate(self._search(lines, settings, with_scores)):
+            first = next(hypotheses)
+            if not (kept := valid(lines[row], chain([first], hypotheses))):
+                failed.append(row)
+            found.append(kept or [first])
+        wide = replace(settings, beam=max(settings.beam or 1, _WIDE_BEAM), temperature=None)
+        for row, hypotheses in zip(
+            failed, self._search([lines[row] for row in failed], wide, with_scores), strict=True
         ):
-            found[row] = own
+            found[row] = valid(lines[row], hypotheses) or found[row]
         return found
 
-    def _search(self, lines: list[list[int]], beam: int, **options: Any) -> list[list[Hypothesis]]:
-        lengths = np.fromiter(map(len, lines), int)
+    def _search(
+        self, lines: list[list[int]], settings: SearchSettings, with_scores: bool
+    ) -> list[Iterator[Hypothesis]]:
+        """The whole beam of each line."""
+        beam, lengths = settings.beam or 1, np.fromiter(map(len, lines), int)
         caps, order = GENEROUS_CAP.of(lengths), np.argsort(-lengths, kind="stable")
-        pending: list[tuple[int, Any]] = []
-        while len(order):
-            size = max(1, _BATCH_TOKENS // beam // (lengths[order[0]] + 2))
-            rows, order = order[:size].tolist(), order[size:]
-            results = self._engine.translate_batch(
+
+        def start(rows: list[int]) -> list[Any]:
+            return self._engine.translate_batch(
                 [
                     [f"{token}{FEATURE_MARK}{self._language}" for token in (END, *lines[row], END)]
                     for row in rows
                 ],
                 beam_size=beam,
+                num_hypotheses=beam,
+                length_penalty=settings.length_penalty,
+                sampling_topk=0 if settings.temperature else 1,
+                sampling_temperature=settings.temperature or 1,
                 # It holds for the whole batch, so each sentence is cut to its own below.
                 max_decoding_length=int(caps[rows[0]]),
-                use_vmap=True,
                 suppress_sequences=[[str(token)] for token in (PAD, UNKNOWN, MASK)],
+                use_vmap=True,
+                return_scores=with_scores,
                 asynchronous=True,
-                **options,
             )
-            pending += zip(rows, results, strict=True)
-        found: list[list[Hypothesis]] = [[]] * len(lines)
-        for row, promise in pending:
+
+        def hypotheses(row: int, promise: Any) -> Iterator[Hypothesis]:
             result = promise.result()
-            scored = zip(result.hypotheses, result.scores or [0.0], strict=True)
-            found[row] = [Hypothesis(list(map(int, tokens[: caps[row]])), score) for tokens, score in scored]
-        return found
+            # CTranslate2 lets a sentence copy from any in its batch. One that did is searched alone.
+            if not set(map(int, set(result.hypotheses[0]) - self._own_tokens)) <= set(lines[row]):
+                result = start([row])[0].result()
+            for tokens, score in zip(result.hypotheses, result.scores or repeat(0.0), strict=False):
+                yield Hypothesis(list(map(int, tokens[: caps[row]])), score)
 
-
-def _misplaced(sources: list[list[int]], outputs: list[list[int]]) -> list[int]:
-    return [row for row, pair in enumerate(zip(sources, outputs, strict=True)) if not _keeps_markers(*pair)]
+        promises: dict[int, Any] = {}
+        while len(order):
+            size = max(1, _BATCH_TOKENS // beam // (lengths[order[0]] + 2))
+            rows, order = order[:size].tolist(), order[size:]
+            promises |= zip(rows, start(rows), strict=True)
+        return [hypotheses(row, promises[row]) for row in range(len(lines))]
 
 
 def _keeps_markers(source: list[int], output: list[int]) -> bool:

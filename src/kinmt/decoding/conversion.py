@@ -17,6 +17,7 @@ from kinmt.text.vocabulary import END, RESERVED, UNKNOWN, allowed_subwords
 
 Variables = dict[str, np.ndarray | np.generic]
 
+MAP_FILE = "vmap.txt"
 # As in CTranslate2's model_spec.py. Its later releases read earlier versions and revisions.
 _BINARY_VERSION, _SPECIFICATION, _REVISION = 6, "TransformerSpec", 7
 _TYPES, _ACTIVATIONS = ("float32", "int8", "int16", "int32"), {"relu": 0, "gelu": 3}
@@ -51,7 +52,7 @@ def converted(model: StoredModel, language: str, int8: bool) -> dict[str, bytes]
     copied = [f"{token}\t{token}\n" for token in np.flatnonzero(~allowed).tolist() if token >= RESERVED]
     return {
         "model.bin": _serialized(_quantized(variables) if int8 else variables),
-        "vmap.txt": (f"\t{own}\n" + "".join(copied)).encode(),
+        MAP_FILE: (f"\t{own}\n" + "".join(copied)).encode(),
         **{f"{name}.json": json.dumps(content).encode() for name, content in described.items()},
     }
 

@@ -4,7 +4,7 @@ import heapq
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import cache, cached_property, partial
+from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -51,24 +51,25 @@ class Translator:
         self._members, self._precision = [] if self._export else read_members(folders), precision
         known = [set(member.config.languages) for member in self._members] or [set(config.languages)]
         self.languages = sorted(set.intersection(*known))
-        # int8 in CTranslate2 is several times as fast as torch on a CPU, and starts without it.
+        # int8 in CTranslate2 is faster than torch on a CPU, and starts without it.
         self._is_compiled = len(self._members) == 1 and precision == "auto" and not expects_gpu()
-        self._searcher, self._exact_searcher = cache(self._fastest), cache(self._exact)
+        self._searcher = cache(self._new_searcher)
         self._reader = cache(
             lambda way: Reader(self._text, way[0], self._directions.length(way), replaced=self._for_corpus)
         )
         self._writer = cache(lambda language: Writer(self._text, language))
 
-    def _fastest(self, languages: tuple[str, str]) -> "CompiledSearcher | Searcher":
-        if not (self._export or (self._is_compiled and {*languages} <= {*self._members[0].config.languages})):
-            return self._exact_searcher(languages)
-        from kinmt.decoding.compiled import CompiledSearcher
+    def _new_searcher(self, languages: tuple[str, str], samples: bool) -> "CompiledSearcher | Searcher":
+        # CTranslate2's seed only takes effect once in a process, so its samples cannot be repeated.
+        is_compiled = (
+            self._is_compiled and not samples and {*languages} <= {*self._members[0].config.languages}
+        )
+        if self._export or is_compiled:
+            from kinmt.decoding.compiled import CompiledSearcher
 
-        if self._export:
-            return CompiledSearcher(self._export, languages, None)
-        return CompiledSearcher(self._members[0], languages, partial(self._exact_searcher, languages))
-
-    def _exact(self, languages: tuple[str, str]) -> "Searcher":
+            return CompiledSearcher(
+                self._export or self._members[0], languages, self._text.vocabulary.has_markers
+            )
         from kinmt.decoding.search import Searcher
 
         return Searcher(self._models, languages)
@@ -129,7 +130,7 @@ class Translator:
         reader, writer, lists = self._reader(languages), self._writer(target), []
         for block in in_blocks(enumerate(lines, 1), BLOCK_LINES):
             read = [reader.read(line, number) for number, line in block]
-            found = iter(self._searcher(languages).n_best(sources_of(read), settings, n))
+            found = iter(self._searcher(languages, False).n_best(sources_of(read), settings, n))
             for sentences in read:
                 parts = [next(found) for _ in parts_of(sentences)]
                 texts: dict[str, float] = {}
@@ -161,7 +162,7 @@ class Translator:
         reader, writer, searcher = (
             self._reader(languages),
             self._writer(languages[1]),
-            self._searcher(languages),
+            self._searcher(languages, bool(settings.temperature)),
         )
         for index, block in enumerate(in_blocks(enumerate(lines, first_line), block_lines)):
             read = [reader.read(line, 0 if self._for_corpus else number) for number, line in block]

@@ -223,7 +223,7 @@ class Translate(Job):
     settings: SearchSettings
     seed: int
     into: str | None
-    is_cached, version = True, 4
+    is_cached, version = True, 5
     uses_gpu = True
 
 
