@@ -38,11 +38,5 @@ class Job:
     bf16: bool = False
     on_gpu: bool = False
 
-    beam: int = 1
-    lines: int | None = None
-    singly: bool = False
-    # An untrained model is made to write as much as a trained one would.
-    forced_length: bool = False
-
     def subwords(self, name: str = "units") -> list[str]:
         return (self.data / name).read_text().split()

@@ -1,7 +1,5 @@
 """Translates in float32 with the model that Marian trained."""
 
-from itertools import groupby
-
 import ctranslate2
 import numpy as np
 
@@ -29,22 +27,8 @@ def translator(job: Job) -> Translate:
     decoder = ctranslate2.Translator(
         str(job.folder / "converted"), compute_type="float32", intra_threads=job.threads
     )
-    options = {"beam_size": job.beam, "use_vmap": True, "batch_type": "tokens"}
-    options["max_batch_size"] = _BATCH_TOKENS // job.beam
-
-    def translate(lines: list[str]) -> list[list[str]]:
-        sources = [line.split() for line in lines]
-        if not job.forced_length:
-            return [result.hypotheses[0] for result in decoder.translate_batch(sources, **options)]
-        # A length holds for a whole call, so sentences of like length share one.
-        outputs = []
-        for _, group in groupby(sorted(sources, key=len), lambda source: int(4 * np.log2(len(source)))):
-            batch = list(group)
-            length = round(np.mean(list(map(len, batch)))) + 1
-            results = decoder.translate_batch(
-                batch, min_decoding_length=length, max_decoding_length=length, **options
-            )
-            outputs += [result.hypotheses[0] for result in results]
-        return outputs
-
-    return translate
+    options = {"beam_size": 1, "use_vmap": True, "batch_type": "tokens", "max_batch_size": _BATCH_TOKENS}
+    return lambda lines: [
+        result.hypotheses[0]
+        for result in decoder.translate_batch([line.split() for line in lines], **options)
+    ]

@@ -1,11 +1,9 @@
 from benchmarks.speed.job import SOURCE, TARGET, Job, Translate
 from kinmt.decoding.search import Searcher
-from kinmt.decoding.settings import GENEROUS_CAP, LengthCap, SearchSettings
 from kinmt.model.folder import for_decoding, save_model
 from kinmt.model.settings import ModelSettings
 from kinmt.model.stored import read_members
 from kinmt.text.sentences import Sentences
-from kinmt.text.vocabulary import END
 from kinmt.training.settings import StopSettings, TaskSettings, TrainingSettings
 from kinmt.training.stage import build_trainer
 
@@ -28,14 +26,11 @@ def train(job: Job) -> None:
 
 def translator(job: Job) -> Translate:
     (model,) = for_decoding(read_members([job.folder]))
-    if job.forced_length:
-        model.output_bias.data[END] = -1000
-    cap = LengthCap(1, 1) if job.forced_length else GENEROUS_CAP
     searcher = Searcher([model], (SOURCE, TARGET))
 
     def translate(lines: list[str]) -> list[list[str]]:
         sources = Sentences.from_lists([list(map(int, line.split())) for line in lines])
-        outputs = searcher.best(sources, SearchSettings(job.beam), cap)
+        outputs = searcher.best(sources)
         return [list(map(str, ids)) for ids in outputs.to_lists()]
 
     return translate

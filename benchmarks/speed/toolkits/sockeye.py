@@ -11,7 +11,7 @@ from sockeye import train as train_command
 
 from benchmarks.speed.job import Job, Translate
 
-_SENTENCES_IN_A_BATCH = {1: 256, 5: 64}
+_SENTENCES_IN_A_BATCH = 256
 
 
 def _print_update(tokens: int) -> None:
@@ -64,8 +64,6 @@ def translator(job: Job) -> Translate:
         device, [str(job.folder / "model")], dtype="bfloat16" if job.bf16 else None, inference_only=True
     )
     models[0].eval()
-    if job.forced_length:
-        models[0].output_layer.bias.data[constants.EOS_ID] = -1000
     allowed = np.array(
         [constants.EOS_ID, *sorted(targets[0][subword] for subword in job.subwords("target-units"))]
     )
@@ -75,16 +73,15 @@ def translator(job: Job) -> Translate:
         device=device,
         ensemble_mode="linear",
         scorer=inference.CandidateScorer(),
-        batch_size=1 if job.singly else _SENTENCES_IN_A_BATCH[job.beam],
-        beam_size=job.beam,
-        greedy=job.beam == 1 and job.singly,  # Its greedy search takes one sentence only.
+        batch_size=_SENTENCES_IN_A_BATCH,
+        beam_size=1,
         beam_search_stop=constants.BEAM_SEARCH_STOP_FIRST,
         models=models,
         source_vocabs=sources,
         target_vocabs=targets,
         restrict_lexicon=target_subwords,
         constant_length_ratio=-1.0,
-        max_output_length_num_stds=0 if job.forced_length else 2,
+        max_output_length_num_stds=2,
     )
 
     def translate(lines: list[str]) -> list[list[str]]:

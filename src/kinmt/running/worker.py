@@ -55,6 +55,8 @@ def work(function: str, call_file: Path) -> int:
     # Libraries read these as they load, which is why the function is imported late.
     for library in ("OMP", "MKL", "OPENBLAS", "RAYON"):
         os.environ[f"{library}_NUM_THREADS"] = str(call.resources.threads)
+    # A thread that spins for long keeps its partner off the core when another program runs too.
+    os.environ.setdefault("GOMP_SPINCOUNT", "500")
     # Batches come in many shapes, and a kernel kept for each would more than double a job's memory.
     os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "128")
     os.environ.setdefault("LRU_CACHE_CAPACITY", "1")
