@@ -1,4 +1,4 @@
-"""`python -m benchmarks.gpu [MIRROR]`: the GPU tests, training and decoding speed, and then `sorbian-gpu`.
+"""`python -m benchmarks.gpu [MIRROR]`: the GPU tests, training and decoding speed, and a short `sorbian-gpu`.
 
 It needs no network. Speed is on random sentences, with the lengths and token frequencies of text. Sockeye is
 measured too if it can be imported. MIRROR is a folder with the recipe's files.
@@ -104,8 +104,8 @@ def python(*arguments: object) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("mirror", nargs="?")
-    parser.add_argument("--budget", type=float, default=1, help="of sorbian-gpu")
-    parser.add_argument("--rehearse", action="store_true", help="measure tiny models, on any device")
+    parser.add_argument("--budget", type=float, default=0.12, help="of sorbian-gpu")
+    parser.add_argument("--rehearse", action="store_true", help="on any device: tiny models, and a dry run")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         if options.rehearse:
@@ -128,4 +128,4 @@ if __name__ == "__main__":
             sys.exit("There is no GPU. --rehearse checks this script without one.")
     if options.mirror:
         settings = (f"mirror={options.mirror}", f"budget={options.budget}", "results=results-gpu")
-        python("kinmt", "run", "sorbian-gpu", "--config", *settings)
+        python("kinmt", "run", "sorbian-gpu", *["-n"] * options.rehearse, "--config", *settings)

@@ -45,7 +45,11 @@ class Bench:
         folder = self.folder / "peers" / name
         if not folder.exists():
             with atomic(folder) as partial:
-                subprocess.run([*_PIP, "install", "--no-deps", "--target", partial, PEERS[name]], check=True)
+                # pymarian has no build for a later Python, so it runs in one of its own.
+                build = ["--python-version=3.12", "--only-binary=:all:"] * (name == "marian")
+                subprocess.run(
+                    [*_PIP, "install", "--no-deps", *build, "--target", partial, PEERS[name]], check=True
+                )
         return folder
 
     def fastbpe(self) -> Path:

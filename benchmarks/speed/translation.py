@@ -20,7 +20,7 @@ from kinmt.corpus.rows import in_blocks
 from kinmt.decoding.export import export
 
 _PAIR, _ROUNDS = f"{SOURCE}-{TARGET}", 3
-# Shape, merges, updates and lines. A CPU cannot train the base shape, whose output therefore runs to its cap.
+# Shape, merges, updates and lines. A CPU cannot train the base shape, so its output is nonsense.
 _MODELS = {
     "laptop": ({"width": 192, "encoder_layers": 4, "decoder_layers": 2, "tie": "target"}, 20_000, 600, 2000),
     "base": (vars(BASE.shape), BASE.merges, 1, 120),

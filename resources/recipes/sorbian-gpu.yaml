@@ -1,9 +1,9 @@
-# German and Lower Sorbian with no parallel text between them, on one GPU.
+# sorbian-cpu.yaml with all the WMT21 Sorbian text and a million lines of German news, for 30 minutes on one H100.
 #
 #   kinmt run sorbian-gpu
 #
-# It is sorbian-cpu.yaml with a larger model, German news, and online back-translation both ways.
-# The checksums were checked against copies of the files. The URLs have not been tried.
+# It has only been run with a tiny model on generated text, so its sizes are estimates. Its stages stop by
+# minutes for that reason. None of the URLs has been tried. Checksums were checked against copies.
 
 corpora:
   hsb-de:
@@ -21,19 +21,26 @@ corpora:
           sha256: c8a4382a6fe3f8c32907fdc4a0a2399f3ac0247002ac8884e3eb1e44c59c65c0
   dsb-text:
     license: *wmt
+    files: {dsb: "https://github.com/mariondimarco/WMT22_UnsupVeryLowResMT_Data/raw/refs/heads/main/mono.dsb.gz"}
+  hsb-text: # The rewriter learns from it too.
+    license: *wmt
     files:
-      dsb:
-        - url: https://github.com/mariondimarco/WMT22_UnsupVeryLowResMT_Data/raw/refs/heads/main/66408_DSB_monolingual.txt.gz
-          sha256: d268681081cb72d7ca988f835c541ecb67e0e46906ccbe4301cd6fffd5dae014
-        - url: https://github.com/mariondimarco/WMT22_UnsupVeryLowResMT_Data/raw/refs/heads/main/8815_DSB_wikipedia_2021.txt.gz
-          sha256: 10dda2b593f7ad075601188943a233cf1de9703a6742e011340ac4274405c62a
+      hsb:
+        - https://github.com/mariondimarco/WMT22_UnsupVeryLowResMT_Data/raw/refs/heads/main/sorbian_institute_monolingual.hsb.gz
+        - https://github.com/mariondimarco/WMT22_UnsupVeryLowResMT_Data/raw/refs/heads/main/witaj_monolingual.hsb.gz
+        - https://github.com/mariondimarco/WMT22_UnsupVeryLowResMT_Data/raw/refs/heads/main/web_monolingual.hsb.gz
   de-text:
     files:
-      de: {url: "https://data.statmt.org/news-crawl/de/news.2020.de.shuffled.deduped.gz", take: 600000}
+      de: {url: "https://data.statmt.org/news-crawl/de/news.2020.de.shuffled.deduped.gz", take: 1000000}
 
   # The likeliest rewrite is for writing Lower Sorbian. Reading it needs every form that it might take.
   near-dsb: {rewrite: {corpus: hsb-de, from: hsb, into: dsb}}
-  varied-dsb: {rewrite: {corpus: hsb-de, from: hsb, into: dsb, samples: 4}}
+  varied-dsb: {rewrite: {corpus: hsb-de, from: hsb, into: dsb, samples: 8}}
+
+  # `lines` follows the budget, so that a short run translates no more than it can train on.
+  dsb-back: {translate: {corpus: dsb-text, into: de, with: rewritten, lines: 400000}}
+  dsb-back-again: {translate: {corpus: dsb-text, into: de, with: back-translated, lines: 400000}}
+  de-back: {translate: {corpus: de-text, into: dsb, with: back-translated, lines: 1000000}}
 
 dev:
   dsb-de:
@@ -53,12 +60,12 @@ test:
 text:
   subwords: {size: 20000, corpora: [near-dsb, dsb-text, de-text], sample: 140000}
 
-model: {width: 512, encoder_layers: 6, decoder_layers: 3, feed_forward: 2048, tie: target}
+model: {width: 512, encoder_layers: 6, decoder_layers: 3, tie: target}
 training:
   batch_tokens: 16000
-  dropout: 0.1
+  dropout: 0.2
   subword_dropout: 0.08
-  optimizer: {embedding_decay: 0.08}
+  optimizer: {warmup: 400, embedding_decay: 0.03}
   validate: {keep: 0, blend: false}
 decoding: {beam: 12}
 
@@ -67,14 +74,22 @@ stages:
     train:
       - &reading {objective: mt, corpus: varied-dsb, into: de}
       - &writing {objective: mt, corpus: near-dsb, into: dsb, weight: 0.7}
-    optimizer: {rate: 0.001, embedding_rate: 0.003}
-    stop: {updates: 1000}
+    optimizer: {rate: 0.0007, embedding_rate: 0.003}
+    stop: {minutes: 5}
   back-translated:
     from: rewritten
     train:
       - *reading
-      - {<<: *writing, weight: 0.5}
-      - {objective: bt, corpus: dsb-text, via: de, weight: 0.5}
-      - {objective: bt, corpus: de-text, via: dsb}
-    optimizer: {rate: 0.0007, embedding_rate: 0.0018}
-    stop: {updates: 1500}
+      - {<<: *writing, weight: 0.55}
+      - {objective: mt, corpus: dsb-back, into: dsb, weight: 0.5}
+    optimizer: {rate: 0.0005, embedding_rate: 0.0018}
+    stop: {minutes: 5}
+  iterated:
+    from: back-translated
+    train:
+      - *reading
+      - {<<: *writing, weight: 0.55}
+      - {objective: mt, corpus: dsb-back-again, into: dsb, weight: 0.55}
+      - {objective: mt, corpus: de-back, into: de}
+    optimizer: {rate: 0.0005, embedding_rate: 0.0018}
+    stop: {minutes: 9}

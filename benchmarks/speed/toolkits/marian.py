@@ -2,8 +2,6 @@
 
 import os
 
-import pymarian
-
 from benchmarks.speed.job import Job
 
 
@@ -27,4 +25,8 @@ def train(job: Job) -> None:
         --label-smoothing 0.1 --cost-type ce-sum --disp-freq 1 --disp-label-counts --after {job.updates}u
         --overwrite --no-reload --log {job.folder}/log
     """
-    pymarian.Trainer(" ".join(options.split())).train()
+    python, program = (
+        os.environ.get("MARIAN_PYTHON", "python3.12"),
+        "import pymarian, sys; pymarian.Trainer(sys.argv[1]).train()",
+    )
+    os.execvp(python, [python, "-c", program, " ".join(options.split())])
