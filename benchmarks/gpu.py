@@ -1,7 +1,7 @@
 """`python -m benchmarks.gpu [MIRROR]`: the GPU tests, training and decoding speed, and a short `sorbian-gpu`.
 
 It needs no network. Speed is on random sentences, with the lengths and token frequencies of text. Sockeye is
-measured too if it can be imported. MIRROR is a folder with the recipe's files.
+measured too if it is installed, with a torch that has TorchScript. MIRROR is a folder with the recipe's files.
 """
 
 import argparse
@@ -90,7 +90,7 @@ def measure(base: Size, large: Size, lines: int, seconds: float, folder: Path) -
     if best_device().type == "cuda":
         print(f"Most GPU memory in use: {torch.cuda.max_memory_allocated() / 1e9:.1f} GB", flush=True)
 
-    if find_spec("sockeye"):
+    if find_spec("sockeye") and hasattr(torch.jit, "script"):
         theirs = sockeye_pace(base, lines // 2, folder, seconds)
         print(
             f"Training, base, Sockeye: {theirs:,.0f} target tokens/s; kinmt is {ours / theirs:.2f} times that"

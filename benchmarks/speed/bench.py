@@ -21,7 +21,9 @@ from kinmt.text.settings import TokenizerSettings
 from kinmt.text.tokenizer import Tokenizer
 
 ROOT = Path(__file__).parents[2]
-PEERS = {"sockeye": "sockeye==3.1.34", "marian": "pymarian==1.12.42", "ctranslate2": "ctranslate2==4.9.6"}
+# Sockeye needs TorchScript, which later releases of torch lack, and pymarian has no build for a later Python.
+_PEER_PYTHON = os.environ.get("PEER_PYTHON", "python3.12")
+_PEER_PACKAGES = "torch==2.13.0 pymarian==1.12.42 ctranslate2==4.9.6 pydantic sacrebleu pyyaml packaging"
 _PIP = [sys.executable, "-m", "pip", "--quiet"]
 
 
@@ -40,17 +42,14 @@ class Bench:
     # Below 1 for a rehearsal.
     scale: float
 
-    def peer(self, name: str) -> Path:
-        """Installed into a folder of its own, beside our torch and numpy."""
-        folder = self.folder / "peers" / name
-        if not folder.exists():
-            with atomic(folder) as partial:
-                # pymarian has no build for a later Python, so it runs in one of its own.
-                build = ["--python-version=3.12", "--only-binary=:all:"] * (name == "marian")
-                subprocess.run(
-                    [*_PIP, "install", "--no-deps", *build, "--target", partial, PEERS[name]], check=True
-                )
-        return folder
+    def peers_python(self) -> Path:
+        folder = self.folder / "peers" / "environment"
+        if not (folder / "installed").exists():
+            subprocess.run([_PEER_PYTHON, "-m", "venv", folder], check=True)
+            for packages in (_PEER_PACKAGES, "--no-deps sockeye==3.1.34"):
+                subprocess.run([folder / "bin/pip", "--quiet", "install", *packages.split()], check=True)
+            (folder / "installed").touch()
+        return folder / "bin/python"
 
     def fastbpe(self) -> Path:
         folder = self.folder / "peers" / "fastbpe"
@@ -93,9 +92,9 @@ class Bench:
         description.write_bytes(TypeAdapter(Job).dump_json(job))
         environment = os.environ | {f"{library}_NUM_THREADS": str(self.threads) for library in ("OMP", "MKL")}
         environment |= {"TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD": "1", "CUDA_VISIBLE_DEVICES": ""}
-        if toolkit in PEERS:
-            environment["PYTHONPATH"] = str(self.peer(toolkit))
-        command = [sys.executable, "-m", "benchmarks.speed.toolkits", toolkit, action, str(description)]
+        environment |= {"PYTHONPATH": str(ROOT / "src")}
+        python = sys.executable if toolkit == "kinmt" else self.peers_python()
+        command = [python, "-m", "benchmarks.speed.toolkits", toolkit, action, str(description)]
         with (job.folder / "log").open("a") as log:
             return subprocess.Popen(
                 command, cwd=ROOT, env=environment, stdout=subprocess.PIPE, stderr=log, text=True

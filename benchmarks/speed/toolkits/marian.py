@@ -2,6 +2,8 @@
 
 import os
 
+import pymarian
+
 from benchmarks.speed.job import Job
 
 
@@ -25,8 +27,4 @@ def train(job: Job) -> None:
         --label-smoothing 0.1 --cost-type ce-sum --disp-freq 1 --disp-label-counts --after {job.updates}u
         --overwrite --no-reload --log {job.folder}/log
     """
-    python, program = (
-        os.environ.get("MARIAN_PYTHON", "python3.12"),
-        "import pymarian, sys; pymarian.Trainer(sys.argv[1]).train()",
-    )
-    os.execvp(python, [python, "-c", program, " ".join(options.split())])
+    pymarian.Trainer(" ".join(options.split())).train()
