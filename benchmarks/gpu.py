@@ -1,7 +1,7 @@
 """`python -m benchmarks.gpu [MIRROR]`: the GPU tests, training and decoding speed, and a short `sorbian-gpu`.
 
 It needs no network. Speed is on random sentences, with the lengths and token frequencies of text. Sockeye is
-measured too if it is installed, with a torch that has TorchScript. MIRROR is a folder with the recipe's files.
+measured too if it is installed and torch has TorchScript. MIRROR is a folder with the recipe's files.
 """
 
 import argparse

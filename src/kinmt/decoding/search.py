@@ -1,4 +1,4 @@
-"""The one decoder behind back-translation, validation and users' translations."""
+"""Search in torch: for training, validation, ensembles, sampling and GPUs."""
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
