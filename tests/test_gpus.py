@@ -45,6 +45,12 @@ def test_a_gpu_that_torch_cannot_use_is_an_error_that_names_the_wheel(driver, gp
     assert best_device.__wrapped__().type == "cpu"
 
 
+def test_a_driver_that_was_updated_under_a_running_system_is_an_error(driver):
+    driver("Failed to initialize NVML: Driver/library version mismatch")
+    with pytest.raises(KinmtError, match="Restart the machine"):
+        best_device.__wrapped__()
+
+
 def test_a_job_that_asked_for_a_gpu_does_not_fall_back_on_the_cpu(driver, tmp_path):
     driver()
     assert best_device.__wrapped__().type == "cpu"

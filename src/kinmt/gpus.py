@@ -25,6 +25,11 @@ def _installed() -> list[Gpu]:
         return []
     query = ["nvidia-smi", "--query-gpu=name,compute_cap,driver_version", "--format=csv,noheader"]
     done = subprocess.run(query, capture_output=True, text=True)
+    if "version mismatch" in done.stdout:
+        raise KinmtError(
+            "The NVIDIA driver was updated while in use, so no GPU can be used. Restart the machine. "
+            f"To use the CPU instead, set {VISIBLE_VARIABLE} to nothing."
+        )
     return [] if done.returncode else [Gpu(*line.rsplit(", ", 2)) for line in done.stdout.splitlines()]
 
 

@@ -73,7 +73,7 @@ def start():
     if limit and workflow.local_exec and (limit.max_jobs, limit.timespan) == (100, 1):
         scheduling.max_jobs_per_timespan = None
     # The default profile's `cores: all` would hold each of a cluster's jobs to the login node's cores.
-    if workflow.remote_exec and CORES == available_cpu_count():
+    if not workflow.local_exec and CORES == available_cpu_count():
         workflow.register_resource("_cores", sys.maxsize)
 
 
