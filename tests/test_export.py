@@ -67,3 +67,10 @@ def test_every_design_exports(project, design):
     save_model(folder, model, project.build(recipe, "learn subwords"))
     export(folder, project.folder / "export", ["qab"])
     assert agreement(folder, project.folder / "export", WITHOUT_NUMBERS[2:22], beam=1) >= 0.9
+
+
+def test_an_exports_samples_repeat_from_run_to_run(toy_model, project):
+    export(toy_model, project.folder / "export", ["qab"])
+    command, stdin = "translate export --from en --to qab --temperature 2", "\n".join(LINES * 4).encode()
+    first, second = (project.kinmt(*command.split(), stdin=stdin).stdout for _ in range(2))
+    assert first == second and len(set(first.splitlines())) > 2 * len(LINES)

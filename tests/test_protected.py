@@ -10,6 +10,7 @@ from helpers import SUBWORDS, random_model, toy_lines
 
 from kinmt import Translator
 from kinmt.decoding.export import export
+from kinmt.decoding.marker_checks import keeps_markers
 from kinmt.decoding.reading import Reader, parts_of
 from kinmt.decoding.search import Searcher
 from kinmt.decoding.settings import LengthCap, SearchSettings
@@ -264,3 +265,21 @@ def test_a_model_without_markers_still_reads_and_places_a_code(moses_model):
 def test_an_entity_that_is_text_is_read_as_its_character(request, model, line, plain):
     reader = Reader(TextPipeline(request.getfixturevalue(model)), "en")
     assert list(parts_of(reader.read(f"The {line}"))) == list(parts_of(reader.read(f"The {plain}")))
+
+
+@pytest.mark.parametrize(
+    ("output", "is_right"),
+    [
+        ("( x 0 ) [ x ] 1", True),
+        ("1 [ x 0 ] x ( x )", True),
+        ("( x 0 ) [ x ]", False),
+        ("( x 0 ) [ x ] 1 1", False),
+        ("( x 0 [ x ] ) 1", False),
+        ("( x 0 [ x ) ] 1", False),
+        ("( ) x 0 [ x ] 1", False),
+    ],
+)
+def test_pairs_may_change_places_but_not_cross_nest_or_empty(output, is_right):
+    ids = dict(zip("01([)]", map(MARKER_IDS.get, SLOTS[:2] + OPENERS[:2] + CLOSERS[:2]), strict=True))
+    source, output = ([ids.get(word, 500) for word in line.split()] for line in ("( x 0 ) [ x ] 1", output))
+    assert keeps_markers(source, output) == is_right

@@ -12,14 +12,14 @@ import ctranslate2
 import numpy as np
 
 from kinmt.decoding.conversion import MAP_FILE, converted
+from kinmt.decoding.marker_checks import keeps_markers
 from kinmt.decoding.settings import GENEROUS_CAP, GREEDY, Hypothesis, SearchSettings
 from kinmt.errors import KinmtError
 from kinmt.model.config import opening
 from kinmt.model.stored import StoredModel
 from kinmt.running.resources import usable_cores
-from kinmt.text.markers import OPENERS
 from kinmt.text.sentences import Sentences
-from kinmt.text.vocabulary import CONSTRAINED_IDS, END, FIRST_TAG, MASK, PAD, UNKNOWN
+from kinmt.text.vocabulary import END, MASK, PAD, UNKNOWN
 
 # CTranslate2 splits a source token into its features here. Ours are the subword and its language.
 FEATURE_MARK = "\uffe8"
@@ -38,7 +38,9 @@ class CompiledSearcher:
     A sentence with none left is searched with a wide beam. If that fails too, the writer mends its first.
     """
 
-    def __init__(self, model: StoredModel | Path, languages: tuple[str, str], has_markers: bool) -> None:
+    def __init__(
+        self, model: StoredModel | Path, languages: tuple[str, str], has_markers: bool, samples: bool
+    ) -> None:
         """`model` is converted to int8, or is the folder of an export."""
         self._language, self._has_markers = languages[0], has_markers
         if isinstance(model, StoredModel):
@@ -49,11 +51,10 @@ class CompiledSearcher:
             raise KinmtError(
                 f"{model} was not exported into {languages[1]}. Export it again with `--to {languages[1]}`."
             )
-        # Each thread has its own batches, so none waits for another.
-        threads = {
-            "inter_threads": int(os.environ.get("OMP_NUM_THREADS") or usable_cores()),
-            "intra_threads": 1,
-        }
+        # Each thread has its own batches, so none waits for another. Samples only repeat in one thread.
+        cores = os.environ.get("OMP_NUM_THREADS", "")
+        count = 1 if samples else max(1, int(cores)) if cores.isdecimal() else usable_cores()
+        threads = {"inter_threads": count, "intra_threads": 1}
         # It sets OpenMP's count in the thread that makes it, which torch would share.
         with opening(folder), ThreadPoolExecutor(1) as other:
             self._engine = other.submit(ctranslate2.Translator, str(folder), files=files, **threads).result()
@@ -74,7 +75,7 @@ class CompiledSearcher:
         self, sources: Sentences, settings: SearchSettings, count: int, with_scores: bool
     ) -> list[list[Hypothesis]]:
         def valid(line: list[int], hypotheses: Iterable[Hypothesis]) -> list[Hypothesis]:
-            kept = (one for one in hypotheses if not self._has_markers or _keeps_markers(line, one.subwords))
+            kept = (one for one in hypotheses if not self._has_markers or keeps_markers(line, one.subwords))
             return list(islice(kept, count))
 
         lines, found, failed = sources.to_lists(), [], []
@@ -130,14 +131,3 @@ class CompiledSearcher:
             rows, order = order[:size].tolist(), order[size:]
             promises |= zip(rows, start(rows), strict=True)
         return [hypotheses(row, promises[row]) for row in range(len(lines))]
-
-
-def _keeps_markers(source: list[int], output: list[int]) -> bool:
-    """Slots in any order, and tags in the source's, with words between them where it has some."""
-
-    def layout(ids: list[int]) -> tuple[list[int], list[tuple[int, bool]]]:
-        places = [place for place, token in enumerate(ids) if token in CONSTRAINED_IDS]
-        tags = [(ids[at], ids[at - 1] == ids[at] - len(OPENERS)) for at in places if ids[at] >= FIRST_TAG]
-        return sorted(ids[place] for place in places), tags
-
-    return layout(source) == layout(output)

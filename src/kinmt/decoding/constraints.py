@@ -4,11 +4,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from kinmt.decoding.marker_checks import CONSTRAINED_IDS, FIRST_TAG, tag_pairs
 from kinmt.model.device import to_device
-from kinmt.text.markers import OPENERS
-from kinmt.text.vocabulary import CONSTRAINED_IDS, FIRST_TAG
-
-_FIRST_CLOSER = FIRST_TAG + len(OPENERS)
 
 
 def is_constrained(ids: np.ndarray) -> np.ndarray:
@@ -90,7 +87,7 @@ def _order(
     for place, position in enumerate(positions):
         precedes[[earlier for earlier in positions[:place] if ids[earlier] == ids[position]], position] = 1
     tags = [position for position in positions if ids[position] >= FIRST_TAG]
-    if (pairs := _pairs(ids, tags)) is None:
+    if (pairs := tag_pairs(ids, tags)) is None:
         precedes[tags[:-1], tags[1:]] = 1
         return
     for opener, closer in pairs:
@@ -99,14 +96,3 @@ def _order(
         opens[opener], opens[closer] = 1, -1
         depths[inner] += 1
         openers[closer] = ids[opener] * (closer > opener + 1)
-
-
-def _pairs(ids: list[int], tags: list[int]) -> list[tuple[int, int]] | None:
-    """None if tags repeat or do not pair up, as in a part of a long sentence. They then keep their order."""
-    pairs, unclosed = [], []
-    for tag in tags:
-        if ids[tag] < _FIRST_CLOSER:
-            unclosed.append(tag)
-        elif unclosed and ids[unclosed[-1]] + len(OPENERS) == ids[tag]:
-            pairs.append((unclosed.pop(), tag))
-    return pairs if 2 * len(pairs) == len(tags) == len({ids[tag] for tag in tags}) else None

@@ -68,7 +68,7 @@ class Translator:
             from kinmt.decoding.compiled import CompiledSearcher
 
             return CompiledSearcher(
-                self._export or self._members[0], languages, self._text.vocabulary.has_markers
+                self._export or self._members[0], languages, self._text.vocabulary.has_markers, samples
             )
         from kinmt.decoding.search import Searcher
 

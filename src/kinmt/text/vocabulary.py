@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from kinmt.files import read_json, write_json
 from kinmt.text.casing import TAGS
-from kinmt.text.markers import CLOSERS, HINTS, MARKERS, OPENERS, SLOTS
+from kinmt.text.markers import HINTS, MARKERS
 
 if TYPE_CHECKING:
     import numpy as np
@@ -21,9 +21,6 @@ WORD_END = " "
 VOCABULARY_FILE = "vocabulary.json"
 MARKER_SUBWORDS = [marker + WORD_END for marker in MARKERS]
 MARKER_IDS = {marker: index for index, marker in enumerate(MARKERS, RESERVED)}
-# The markers that output must have as often as its source: slots, then opening tags, then closing ones.
-CONSTRAINED_IDS = range(RESERVED, RESERVED + len(SLOTS + OPENERS + CLOSERS))
-FIRST_TAG = MARKER_IDS[OPENERS[0]]
 _SILENT_SUBWORDS = {*TAGS, *(hint + WORD_END for hint in HINTS)}
 
 
