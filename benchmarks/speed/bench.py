@@ -115,7 +115,7 @@ class Bench:
         pair = f"{SOURCE}-{TARGET}"
         recipe = {
             "corpora": {"pairs": self.files(f"train.{pair}", SOURCE, TARGET)},
-            "test": {"test": self.files(f"test.{pair}", SOURCE, TARGET)},
+            "test": {name: self.files(f"{name}.{pair}", SOURCE, TARGET) for name in ("dev", "test")},
             "shards": 1,
             "text": {"tokenizer": "moses", "subwords": {"size": size.merges}},
             "stages": {"all": {"train": [{"objective": "mt", "corpus": "pairs"}]}},
@@ -126,9 +126,13 @@ class Bench:
         encoded, bpe = made["encode"], Bpe.load(made["learn_subwords"])
         tokenize = Tokenizer(TokenizerSettings(), SOURCE).tokenize
         texts = {
-            "test.source": [
-                bpe.encode(tokenize(line)) for line in read_lines(self.corpora / f"test.{pair}.{SOURCE}.gz")
-            ],
+            **{
+                f"{name}.source": [
+                    bpe.encode(tokenize(line))
+                    for line in read_lines(self.corpora / f"{name}.{pair}.{SOURCE}.gz")
+                ]
+                for name in ("dev", "test")
+            },
             "units": [range(2, len(bpe.vocabulary))],
             "target-units": [np.flatnonzero(subword_counts([encoded], TARGET))],
         }

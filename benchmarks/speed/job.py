@@ -37,6 +37,10 @@ class Job:
     corpus: str = "part"
     bf16: bool = False
     on_gpu: bool = False
+    # A peer's rate is this over the width.
+    rate: float = 0.5
+    # What is translated afterwards.
+    held_out: str = "test"
 
     def subwords(self, name: str = "units") -> list[str]:
         return (self.data / name).read_text().split()

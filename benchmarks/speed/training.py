@@ -31,6 +31,8 @@ _MEASURED_SECONDS = {"small": 20, "base": 60}
 _WARM_UP_UPDATES = {"small": 10, "base": 1}
 _UPDATE = re.compile(r"@ ([\d,]+)")
 _PEER_MINUTES = 20
+# Each is tried on the dev set, for a third of the time.
+_PEER_RATES = (0.25, 0.5, 1.0)
 _SHARES_OF_THE_PEERS_TIME = (1 / 10,) * NATIVE_BF16 + (1 / 6, 1 / 4, 1 / 3, 1 / 2, 1)
 
 
@@ -88,7 +90,7 @@ def speed(bench: Bench) -> Iterator[Row]:
 
 
 def _learn(bench: Bench, toolkit: str, job: Job) -> tuple[float, float]:
-    """Greedy test BLEU, and the CPU seconds of training from start to exit."""
+    """Greedy BLEU, and the CPU seconds of training from start to exit."""
     shutil.rmtree(job.folder)
     job.folder.mkdir()
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
@@ -101,7 +103,7 @@ def _learn(bench: Bench, toolkit: str, job: Job) -> tuple[float, float]:
         detokenize(decode(int(subword) for subword in line.split() if subword.isdigit()))
         for line in read_lines(job.folder / "output")
     ]
-    references = list(read_lines(bench.corpora / f"test.{SOURCE}-{TARGET}.{TARGET}.gz"))
+    references = list(read_lines(bench.corpora / f"{job.held_out}.{SOURCE}-{TARGET}.{TARGET}.gz"))
     seconds = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
     return BLEU().corpus_score(hypotheses, [references]).score, seconds
 
@@ -115,7 +117,10 @@ def _peer_score(bench: Bench, toolkit: str, pace: Pace) -> tuple[float, float]:
     job = bench.job(toolkit, SMALL, "learning", corpus="whole", updates=updates, bf16=pace.bf16)
     kept = job.folder / "score.json"
     if not (kept.exists() and math.isclose(read_json(kept)["updates"], updates, rel_tol=0.1)):
-        write_json(kept, {"updates": updates, "bleu": _learn(bench, toolkit, job)[0]})
+        trial = replace(job, updates=updates // 3, held_out="dev")
+        trials = {rate: _learn(bench, toolkit, replace(trial, rate=rate))[0] for rate in _PEER_RATES}
+        bleu, _ = _learn(bench, toolkit, replace(job, rate=max(trials, key=trials.__getitem__)))
+        write_json(kept, {"updates": updates, "bleu": bleu, "trials": list(trials.items())})
     score = read_json(kept)
     return score["bleu"], score["updates"] / pace.updates_per_second * bench.threads
 

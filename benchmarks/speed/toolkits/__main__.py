@@ -12,7 +12,7 @@ from benchmarks.speed.job import Job
 def translate(toolkit: str, job: Job) -> None:
     """Greedily, from tokens to tokens."""
     translator = import_module(f"{__package__}.{toolkit}").translator(job)
-    outputs = translator((job.data / "test.source").read_text().splitlines())
+    outputs = translator((job.data / f"{job.held_out}.source").read_text().splitlines())
     (job.folder / "output").write_text("".join(f"{' '.join(output)}\n" for output in outputs))
 
 

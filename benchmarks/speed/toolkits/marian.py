@@ -22,7 +22,7 @@ def train(job: Job) -> None:
         --transformer-ffn-activation relu --transformer-preprocess n --transformer-postprocess da
         --transformer-postprocess-top n --mini-batch-words {job.size.batch_tokens} --maxi-batch 500
         --shuffle-in-ram --cpu-threads {job.threads} --sync-sgd --workspace {8 * shape.width}
-        --learn-rate {0.5 / shape.width} --lr-warmup 400 --lr-decay-inv-sqrt 400 --clip-norm 0 --seed 1
+        --learn-rate {job.rate / shape.width} --lr-warmup 400 --lr-decay-inv-sqrt 400 --clip-norm 0 --seed 1
         --optimizer-params 0.9 0.98 1e-9 --exponential-smoothing {min(1.0, 20 / job.updates)}
         --label-smoothing 0.1 --cost-type ce-sum --disp-freq 1 --disp-label-counts --after {job.updates}u
         --overwrite --no-reload --log {job.folder}/log

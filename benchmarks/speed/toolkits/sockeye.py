@@ -50,7 +50,7 @@ def train(job: Job, report: Callable[[int], None] = _print_update) -> None:
         --transformer-dropout-attention 0 --transformer-dropout-act 0 --transformer-dropout-prepost 0
         --batch-type word --batch-size {job.size.batch_tokens} --batch-sentences-multiple-of 1
         --bucket-width 3 --max-seq-len 128 --label-smoothing-impl torch --optimizer-betas 0.9:0.98
-        --gradient-clipping-type norm --initial-learning-rate {0.5 / shape.width}
+        --gradient-clipping-type norm --initial-learning-rate {job.rate / shape.width}
         --learning-rate-scheduler-type linear-decay --learning-rate-warmup 400
         --max-updates {job.updates} --checkpoint-interval {job.updates} --decode-and-evaluate 0
     """
