@@ -126,13 +126,14 @@ class PretendGpu(ExitStack):
 
     def __enter__(self):
         self.waits, self.in_backward = [], False
-        for module in list(sys.modules.values()):
-            if module.__name__.startswith("kinmt.") and vars(module).get("best_device") is best_device:
-                self.enter_context(mock.patch.object(module, "best_device", lambda: torch.device("cuda")))
         self.enter_context(mock.patch("torch.cuda.get_device_capability", lambda: (6, 0)))
         self.enter_context(mock.patch("torch.Generator", _Generator))
         self.enter_context(_Calls(self))
         self.enter_context(_Kernels(self))
+        best_device.cache_clear()
+        self.callback(best_device.cache_clear)
+        with mock.patch("torch.cuda.is_available", lambda: True):
+            assert best_device().type == "cuda"
         return self
 
     @contextmanager
