@@ -13,6 +13,7 @@ from kinmt.text.vocabulary import END, MASK, PAD, RESERVED
 from kinmt.training.batches import Batch, cut_batches
 from kinmt.training.loss import batch_loss
 from kinmt.training.noise import add_noise, mask_spans
+from kinmt.training.objectives import OBJECTIVES, Examples
 from kinmt.training.optimizer import orthogonalize
 from kinmt.training.settings import Route, TaskSettings, TrainingSettings
 from kinmt.training.tasks import Task
@@ -123,3 +124,20 @@ def test_xbt_pairs_each_real_target_with_the_translation_of_its_own_other_side(t
         row = sides["de"].to_lists().index(target[target >= RESERVED].tolist())
         generated = source[source >= RESERVED].tolist()
         assert generated and generated == translations[row][: len(generated)]
+
+
+@pytest.mark.parametrize("objective", ["mt", "mass"])
+def test_a_batch_of_unlike_lengths_is_computed_in_parts_with_the_same_gradient(
+    objective, random, monkeypatch
+):
+    lengths = [5] * 40 + [20] * 10 + [90] * 2
+    examples = Examples(("de", "hsb"), random_sentences(lengths), random_sentences(lengths, 1), SUBWORDS)
+    batch, model = OBJECTIVES[objective].batch(examples, random), random_model()
+    assert [len(part.source) for part in batch.by_length(400)] == [40, 10, 2]
+
+    def gradient():
+        return torch.autograd.grad(batch_loss(model, batch, 0, 0.1)[0], list(model.parameters()))
+
+    in_parts = gradient()
+    monkeypatch.setattr(Batch, "by_length", lambda batch, _: [batch])
+    torch.testing.assert_close(in_parts, gradient(), atol=1e-5, rtol=1e-3)

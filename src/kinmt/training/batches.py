@@ -29,9 +29,36 @@ class Batch:
     def tokens(self) -> int:
         return int(np.count_nonzero(self.target[:, 1:] != PAD))
 
-    def rows(self, chosen: slice) -> "Batch":
-        arrays = {name: value[chosen] for name, value in vars(self).items() if isinstance(value, np.ndarray)}
-        return replace(self, **arrays)  # type: ignore[arg-type]
+    def rows(self, chosen: slice | np.ndarray) -> "Batch":
+        """Without the columns that are then only padding."""
+        source, target = (side[chosen] for side in (self.source, self.target))
+        sources, targets = (slice(_lengths(side).max(initial=0)) for side in (source, target))
+        return replace(
+            self,
+            source=source[:, sources],
+            target=target[:, targets],
+            positions=None if self.positions is None else self.positions[chosen, targets],
+            hidden=None if self.hidden is None else self.hidden[chosen, sources],
+        )
+
+    def by_length(self, least_saving: int) -> list["Batch"]:
+        """Cut wherever that saves so many tokens of padding, as in the few batches of a small corpus."""
+        lengths = np.stack([_lengths(self.source), _lengths(self.target)])
+        order = np.argsort(lengths.sum(0), kind="stable")
+        # The padded size of the shortest n rows, and of the longest n.
+        shortest, longest = (
+            np.maximum.accumulate(lengths[:, rows], 1).sum(0) * np.arange(1, len(order) + 1)
+            for rows in (order, order[::-1])
+        )
+        savings = shortest[-1] - shortest[:-1] - longest[-2::-1]
+        if savings.max(initial=0) < least_saving:
+            return [self]
+        halves = np.split(order, [savings.argmax() + 1])
+        return [part for rows in halves for part in self.rows(rows).by_length(least_saving)]
+
+
+def _lengths(padded: np.ndarray) -> np.ndarray:
+    return np.count_nonzero(padded != PAD, 1)
 
 
 def cut_batches(

@@ -1,5 +1,6 @@
 """Cross-entropy that never holds all the logits, over only the tokens that matter to a batch."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,8 @@ from kinmt.training.sampled_softmax import all_candidates
 
 # Logits computed at a time: on a CPU, few enough to stay in its cache.
 _CHUNK_LOGITS = {"cpu": 1 << 21, "cuda": 1 << 28}
+# Tokens of padding that cost as much as another pass through the layers.
+_WORTH_A_PASS = {"cpu": 400, "cuda": 16_000}
 # Rounding the number of tokens up keeps matrix shapes few, so their compiled kernels are reused.
 _SUBWORD_MULTIPLE = 128
 # Keeps a sum over all tokens of a batch within the range of fp16.
@@ -52,6 +55,18 @@ class FusedCrossEntropy(torch.autograd.Function):
         return states * scale, weight * (scale / _SUM_SCALE), bias * (scale / _SUM_SCALE), None
 
 
+def _target_states(model: Transformer, batch: Batch, dropout: float) -> tuple[Tensor, np.ndarray]:
+    """[target tokens, width], and the tokens that they are to predict."""
+    on_device = partial(to_device, device=model.embedding.device)
+    hidden = None if batch.hidden is None else on_device(batch.hidden)
+    positions = None if batch.positions is None else on_device(batch.positions[:, :-1])
+    memories = model.encode(on_device(batch.source), batch.languages, dropout, hidden)
+    states = model.decode(on_device(batch.target[:, :-1]), batch.languages, memories, dropout, positions)
+    labels = batch.target[:, 1:].T.ravel()
+    real = np.flatnonzero(labels != PAD)
+    return states.flatten(0, 1).index_select(0, on_device(real)), labels[real]
+
+
 def batch_loss(
     model: Transformer,
     batch: Batch,
@@ -64,22 +79,14 @@ def batch_loss(
     If `batch` is a part of a `whole`, it is scored over the same tokens, so that the parts add up.
     """
 
-    def on_device(array: np.ndarray) -> Tensor:
-        return to_device(array, model.embedding.device)
-
-    source, target = on_device(batch.source), on_device(batch.target)
-    hidden = None if batch.hidden is None else on_device(batch.hidden)
-    positions = None if batch.positions is None else on_device(batch.positions)[:, :-1]
-    memories = model.encode(source, batch.languages, dropout, hidden)
-    states = model.decode(target[:, :-1], batch.languages, memories, dropout, positions)
-
-    labels = batch.target[:, 1:].T.ravel()
-    real = np.flatnonzero(labels != PAD)
-    states = states.flatten(0, 1).index_select(0, on_device(real))  # [target tokens, width]
+    on_device = partial(to_device, device=model.embedding.device)
+    parts = batch.by_length(_WORTH_A_PASS[model.embedding.device.type])
+    part_states, part_labels = zip(*(_target_states(model, part, dropout) for part in parts), strict=True)
+    states, labels = torch.cat(part_states), np.concatenate(part_labels)
 
     whole = whole or batch
     scored, weights = whole.candidates or all_candidates(model.subwords_of(batch.languages[1]), whole)
-    columns = on_device(np.searchsorted(scored, labels[real]))
+    columns = on_device(np.searchsorted(scored, labels))
     # The filler stands for no token, so its logits are minus infinity.
     subwords, stands_for = (
         on_device(np.pad(part, (0, -len(part) % _SUBWORD_MULTIPLE))) for part in (scored, weights)
@@ -93,4 +100,4 @@ def batch_loss(
         right = (states * F.embedding(columns, weight)).sum(1) + F.embedding(columns, bias[:, None])[:, 0]
         mean = states.mean(0) @ (shares @ weight) + shares @ bias
         loss = loss + label_smoothing * (right.float().mean() - mean)
-    return loss, cross_entropy.detach(), len(real)
+    return loss, cross_entropy.detach(), len(labels)
