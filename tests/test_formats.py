@@ -102,6 +102,7 @@ def test_a_format_3_results_folder_keeps_its_model_and_goes_on_from_its_checkpoi
     released = os.environ | {"PYTHONPATH": str(project.folder / "release/src")}
     start = partial(subprocess.Popen, cwd=project.folder, env=released, stderr=subprocess.DEVNULL)
     assert start([*command, "results/models/base"]).wait() == 0
+    assert start([*command[:3], "export", "results/models/base", "--output", "export"]).wait() == 0
     with start(command, start_new_session=True) as process:
         while not any(project.results.glob("work/state/train/*/unfinished/checkpoint.safetensors")):
             assert process.poll() is None
@@ -117,4 +118,8 @@ def test_a_format_3_results_folder_keeps_its_model_and_goes_on_from_its_checkpoi
     assert done.returncode == 0, done.stderr
     assert "[train base] done before" in done.stderr and "[train half] resuming at update" in done.stderr
     assert (model / "model.safetensors").read_bytes() == weights
-    assert len(Translator(model).translate(["A dog."], source="en", target="qab")) == 1
+    ours, exported = (
+        Translator(folder, precision="fp32").translate(["A dog."], source="en", target="qab", beam=1)
+        for folder in (model, project.folder / "export")
+    )
+    assert ours == exported

@@ -101,7 +101,7 @@ def test_a_stage_keeps_its_defaults_when_it_goes_on_on_another_device(project, m
 @pytest.mark.parametrize(
     ("place", "fault"),
     [
-        ("kinmt.training.loss.to_device", lambda array, _: torch.from_numpy(array.copy())),
+        ("kinmt.training.loss.to_device", lambda array, device: torch.from_numpy(array.copy())),
         ("kinmt.decoding.search.to_device", lambda array, _: torch.from_numpy(array)),
         ("torch.Tensor.cpu", lambda tensor: tensor),
     ],
