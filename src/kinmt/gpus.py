@@ -40,19 +40,24 @@ def visible_gpus() -> list[str]:
     return [name for name in os.environ[VISIBLE_VARIABLE].split(",") if name not in ("", "-1", "NoDevFiles")]
 
 
+def _offered() -> list[Gpu]:
+    """The installed GPUs, unless all are hidden from this process."""
+    return [] if VISIBLE_VARIABLE in os.environ and not visible_gpus() else _installed()
+
+
 def expects_gpu() -> bool:
-    return REQUIRED_VARIABLE in os.environ or bool(visible_gpus() and _installed())
+    return REQUIRED_VARIABLE in os.environ or bool(_offered())
 
 
 def unusable_gpu_error(torch_version: str, cause: str) -> KinmtError | None:
     """For a process whose torch cannot compute on a GPU. None if it has none, and was promised none."""
-    if not (visible_gpus() and (installed := _installed())):
+    if not (offered := _offered()):
         message = (
             "This job asked for a GPU, but the driver shows it none. Check `nvidia-smi` on its node, "
             "or set the rule's resource `gpu` to 0."
         )
         return KinmtError(message) if REQUIRED_VARIABLE in os.environ else None
-    gpu = installed[0]
+    gpu = offered[0]
     is_new = int(gpu.driver.split(".")[0]) >= _CUDA_13_DRIVER and float(gpu.capability) >= _CUDA_13_CAPABILITY
     return KinmtError(
         f"torch {torch_version} cannot use the {gpu.name} with driver {gpu.driver}: {cause}. "

@@ -52,9 +52,9 @@ class CompiledSearcher:
                 f"{model} was not exported into {languages[1]}. Export it again with `--to {languages[1]}`."
             )
         # Each thread has its own batches, so none waits for another. Samples only repeat in one thread.
-        cores = os.environ.get("OMP_NUM_THREADS", "")
-        count = 1 if samples else max(1, int(cores)) if cores.isdecimal() else usable_cores()
-        threads = {"inter_threads": count, "intra_threads": 1}
+        allowed = os.environ.get("OMP_NUM_THREADS", "")
+        cores = max(1, int(allowed)) if allowed.isdecimal() else usable_cores()
+        threads = {"inter_threads": 1 if samples else cores, "intra_threads": 1}
         # It sets OpenMP's count in the thread that makes it, which torch would share.
         with opening(folder), ThreadPoolExecutor(1) as other:
             self._engine = other.submit(ctranslate2.Translator, str(folder), files=files, **threads).result()
@@ -85,6 +85,8 @@ class CompiledSearcher:
                 failed.append(row)
             found.append(kept or [first])
         wide = replace(settings, beam=max(settings.beam or 1, _WIDE_BEAM), temperature=None)
+        if wide == settings:
+            return found
         for row, hypotheses in zip(
             failed, self._search([lines[row] for row in failed], wide, with_scores), strict=True
         ):

@@ -85,7 +85,6 @@ def _inputs_and_output(shape: Shape, weights: dict[str, np.ndarray], target: int
 
 
 def _stack(stack: str, shape: Shape, weights: dict[str, np.ndarray]) -> Variables:
-    plain_norm = {"gamma": np.ones(shape.width, np.float32), "beta": np.zeros(shape.width, np.float32)}
     names = [name for name in _SUBLAYERS if stack == "decoder" or name != "cross_attention"]
     variables: Variables = {
         "num_heads": np.int16(shape.heads),
@@ -95,40 +94,52 @@ def _stack(stack: str, shape: Shape, weights: dict[str, np.ndarray]) -> Variable
     # CTranslate2 drops the input's positions if the first layer is rotary, so a tiny idle layer goes first.
     is_rotary = shape.positions == "rotary"
     for name in names if is_rotary else ():
-        theirs, *groups = _SUBLAYERS[name]
-        variables |= {f"layer_0/{theirs}/layer_norm/{part}": value for part, value in plain_norm.items()}
-        variables[f"layer_0/{theirs}/head_dim"] = np.int32(1)
-        for index, group in enumerate(groups):
-            outputs = shape.heads * (len(group) + ("query_key" in group))
-            size = (shape.width, shape.heads) if "output" in group else (outputs, shape.width)
-            variables[f"layer_0/{theirs}/linear_{index}/weight"] = np.zeros(size, np.float32)
+        variables |= _under(f"layer_0/{_SUBLAYERS[name][0]}", _idle_sublayer(shape, name))
     for layer, name in product(range(getattr(shape, f"{stack}_layers")), names):
-        (theirs, *groups), ours = _SUBLAYERS[name], f"{stack}.{layer}.{name}"
-        own: Variables = {
-            "layer_norm/gamma": weights[f"{ours}.gain"] if shape.biases else plain_norm["gamma"],
-            "layer_norm/beta": weights[f"{ours}.shift"] if shape.biases else plain_norm["beta"],
-        }
-        for index, group in enumerate(groups):
-            for part, suffix in {"weight": "", **({"bias": "_bias"} if shape.biases else {})}.items():
-                own[f"linear_{index}/{part}"] = np.concatenate(
-                    [weights[f"{ours}.{one}{suffix}"] for one in group]
-                )
-        if is_rotary and name == "attention":
-            own |= {"rotary_dim": np.int32(0), "rotary_interleave": np.int8(0)}
-        variables |= {f"layer_{layer + is_rotary}/{theirs}/{key}": value for key, value in own.items()}
+        sublayer = _sublayer(shape, name, weights, f"{stack}.{layer}.{name}")
+        variables |= _under(f"layer_{layer + is_rotary}/{_SUBLAYERS[name][0]}", sublayer)
     # A post-norm stack's own norm is at its start, which is the end of an idle layer.
-    norm = (
-        "layer_norm"
-        if shape.norm == "pre"
-        else "layer_0/ffn/layer_norm"
-        if is_rotary
-        else "layernorm_embedding"
-    )
-    variables |= {
-        f"{norm}/gamma": weights[f"{stack}_norm.weight"],
-        f"{norm}/beta": weights[f"{stack}_norm.bias"],
+    first_norm = "layer_0/ffn/layer_norm" if is_rotary else "layernorm_embedding"
+    norm: Variables = {"gamma": weights[f"{stack}_norm.weight"], "beta": weights[f"{stack}_norm.bias"]}
+    variables |= _under("layer_norm" if shape.norm == "pre" else first_norm, norm)
+    return _under(stack, variables)
+
+
+def _sublayer(shape: Shape, name: str, weights: dict[str, np.ndarray], ours: str) -> Variables:
+    """`ours` starts the names of its weights."""
+    variables = _plain_norm(shape)
+    if shape.biases:
+        variables = {"layer_norm/gamma": weights[f"{ours}.gain"], "layer_norm/beta": weights[f"{ours}.shift"]}
+    for index, group in enumerate(_SUBLAYERS[name][1:]):
+        variables[f"linear_{index}/weight"] = np.concatenate([weights[f"{ours}.{one}"] for one in group])
+        if shape.biases:
+            variables[f"linear_{index}/bias"] = np.concatenate(
+                [weights[f"{ours}.{one}_bias"] for one in group]
+            )
+    if shape.positions == "rotary" and name == "attention":
+        variables |= {"rotary_dim": np.int32(0), "rotary_interleave": np.int8(0)}
+    return variables
+
+
+def _idle_sublayer(shape: Shape, name: str) -> Variables:
+    """Zeros, with heads that are one number wide."""
+    variables = _plain_norm(shape) | {"head_dim": np.int32(1)}
+    for index, group in enumerate(_SUBLAYERS[name][1:]):
+        outputs = shape.heads * (len(group) + ("query_key" in group))
+        size = (shape.width, shape.heads) if "output" in group else (outputs, shape.width)
+        variables[f"linear_{index}/weight"] = np.zeros(size, np.float32)
+    return variables
+
+
+def _plain_norm(shape: Shape) -> Variables:
+    return {
+        "layer_norm/gamma": np.ones(shape.width, np.float32),
+        "layer_norm/beta": np.zeros(shape.width, np.float32),
     }
-    return {f"{stack}/{key}": value for key, value in variables.items()}
+
+
+def _under(scope: str, variables: Variables) -> Variables:
+    return {f"{scope}/{name}": value for name, value in variables.items()}
 
 
 def _quantized(variables: Variables) -> Variables:

@@ -27,14 +27,10 @@ class OutputLayers:
 
     def __init__(self, models: Sequence[Transformer], language: str) -> None:
         self.models = models
-        allowed, device = (
-            np.any([model.subwords_of(language) for model in models], 0),
-            models[0].embedding.device,
-        )
-        self.allowed, self.subwords = (
-            to_device(np.asarray(allowed), device),
-            to_device(np.flatnonzero(allowed), device),
-        )
+        device = models[0].embedding.device
+        allowed = np.stack([model.subwords_of(language) for model in models]).any(0)
+        self.allowed = to_device(np.asarray(allowed), device)
+        self.subwords = to_device(np.flatnonzero(allowed), device)
         # Each [width and bias, tokens]
         self.weights = [_weight_and_bias(model, self.subwords).T.contiguous() for model in models]
 

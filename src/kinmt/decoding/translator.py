@@ -42,14 +42,15 @@ class Translator:
         folders = [Path(model)] if isinstance(model, str | os.PathLike) else list(map(Path, model))
         if not folders:
             raise KinmtError("Give at least one model folder.")
-        config = ModelConfig.load(folders[0])
+        configs = list(map(ModelConfig.load, folders))
         with opening(folders[0]):
             self._text = TextPipeline(folders[0])
-        self._directions = Directions.shared_by([ModelConfig.load(folder).directions for folder in folders])
+        self._directions = Directions.shared_by([config.directions for config in configs])
         self._for_corpus = False
-        self._export = folders[0] if config.export and len(folders) == 1 else None
-        self._members, self._precision = [] if self._export else read_members(folders), precision
-        known = [set(member.config.languages) for member in self._members] or [set(config.languages)]
+        self._export = folders[0] if configs[0].export and len(folders) == 1 else None
+        self._members = [] if self._export else read_members(folders)
+        self._precision = precision
+        known = [set(member.languages) for config in configs for member in (config, *config.others)]
         self.languages = sorted(set.intersection(*known))
         # int8 in CTranslate2 is faster than torch on a CPU, and starts without it.
         self._is_compiled = len(self._members) == 1 and precision == "auto" and not expects_gpu()
