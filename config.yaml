@@ -2,13 +2,14 @@
 #
 # It runs the six steps of Edman et al. (2021) on generated text, so it needs no download. English is the
 # hub. qaa is a distant relative, qab a close one, and qac the language with no parallel text at all.
+# It has `drifted` from qab in its grammar, so that transfer leaves something for steps 4 to 6 to teach.
 
 corpora:
   # With real data, write {files: {en: train.en.gz, qab: train.qab.gz}}. A file can also be a URL.
   en-qaa: {generate: {languages: [en, qaa], lines: 6000}}
   en-qab: {generate: {languages: [en, qab], lines: 20000}}
   en-text: {generate: {languages: [en], lines: 10000}}
-  qac-text: {generate: {languages: [qac], lines: 20000}}
+  qac-text: {generate: {languages: [qac], lines: 20000, drifted: true}}
   # Offline back-translation: qac-text, paired with what the stage `online` makes of it.
   qac-bt: {translate: {corpus: qac-text, into: en, with: online}}
 
@@ -16,9 +17,9 @@ corpora:
 dev:
   en-qaa: {generate: {languages: [en, qaa], lines: 100}}
   en-qab: {generate: {languages: [en, qab], lines: 100}}
-  en-qac: {generate: {languages: [en, qac], lines: 200}}
+  en-qac: {generate: {languages: [en, qac], lines: 200, drifted: true}}
 test:
-  en-qac: {generate: {languages: [en, qac], lines: 300}}
+  en-qac: {generate: {languages: [en, qac], lines: 300, drifted: true}}
 
 # Pieces that each corpus is cut into, to be processed side by side. Results do not depend on it.
 shards: 1

@@ -190,4 +190,4 @@ def logits(model, source, target, languages=("de", "hsb")):
     """Over the whole vocabulary, for padded arrays, by the plainest path."""
     memories = model.encode(torch.as_tensor(source), languages)
     states = model.decode(torch.as_tensor(target), languages, memories).transpose(0, 1)
-    return states @ model.output_table.T + model.output_bias
+    return states @ model.output_table.T + model.output_bias_in(languages[1])

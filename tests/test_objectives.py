@@ -7,6 +7,7 @@ import torch.nn.functional as F
 from helpers import SUBWORDS, random_model, random_sentences
 
 from kinmt.decoding.search import search
+from kinmt.model.dropout import Dropout
 from kinmt.text.encoded import open_sides, write_side
 from kinmt.text.sentences import Sentences
 from kinmt.text.vocabulary import END, MASK, PAD, RESERVED
@@ -82,10 +83,11 @@ def test_the_fused_loss_and_its_gradient_equal_the_plain_ones(smoothing):
     torch.testing.assert_close(torch.autograd.grad(fused, parameters), torch.autograd.grad(plain, parameters))
 
 
-def test_dropout_acts_in_training_and_never_in_generation():
+@pytest.mark.parametrize("dropout", [Dropout(states=0.3), Dropout(attention=0.3)])
+def test_dropout_acts_in_training_and_never_in_generation(dropout):
     model, sources = random_model(), random_sentences([6, 9])
     first = search(model, sources, ("de", "hsb")).to_lists()
-    assert batch_loss(model, BATCH, dropout=0.3)[0] != batch_loss(model, BATCH, dropout=0.3)[0]
+    assert batch_loss(model, BATCH, dropout)[0] != batch_loss(model, BATCH, dropout)[0]
     assert search(model, sources, ("de", "hsb")).to_lists() == first
 
 
@@ -136,7 +138,7 @@ def test_a_batch_of_unlike_lengths_is_computed_in_parts_with_the_same_gradient(
     assert [len(part.source) for part in batch.by_length(400)] == [40, 10, 2]
 
     def gradient():
-        return torch.autograd.grad(batch_loss(model, batch, 0, 0.1)[0], list(model.parameters()))
+        return torch.autograd.grad(batch_loss(model, batch, label_smoothing=0.1)[0], list(model.parameters()))
 
     in_parts = gradient()
     monkeypatch.setattr(Batch, "by_length", lambda batch, _: [batch])

@@ -12,6 +12,7 @@ from safetensors.torch import load_file
 from kinmt import KinmtError, Translator
 from kinmt.files import read_json, write_json
 from kinmt.model.folder import load_model
+from kinmt.model.settings import Shape
 from kinmt.recipe.costs import Estimator
 from kinmt.text.pipeline import load_segmenter
 from kinmt.text.reversible import tokenize
@@ -21,7 +22,9 @@ from kinmt.training import trainer
 from kinmt.training.combining import average_models
 from kinmt.training.noise import split_subwords
 from kinmt.training.optimizer import Optimizer
+from kinmt.training.pace import trainer_on_random_text
 from kinmt.training.selection import kept_checkpoints
+from kinmt.training.settings import OptimizerSettings, TaskSettings, TrainingSettings, WeightSchedule
 from kinmt.training.stage import RECORD_FILE
 from kinmt.training.tasks import Task
 
@@ -215,3 +218,19 @@ def test_a_run_never_starts_from_a_model_that_it_would_overwrite(project):
     project.build(tiny_recipe(), "models/best")
     with pytest.raises(KinmtError, match="could overwrite results/models/best"):
         project.plan(tiny_recipe(**{"from": "results/models/best"}))
+
+
+def test_a_task_has_its_own_batch_size_and_a_loss_weight_that_ends_it_at_zero(tmp_path):
+    def trainer(*tasks):
+        settings = TrainingSettings(tasks, optimizer=OptimizerSettings(clip_norm=1e9), batch_tokens=600)
+        return trainer_on_random_text(Shape(16, 1, 1, 2, 32), 50, settings, 200, tmp_path)
+
+    def momentum(loss_weight):
+        one = trainer(TaskSettings("ae", "a", loss_weight=loss_weight))
+        one.step()
+        return one.optimizer.state_dict()["momentum"]
+
+    torch.testing.assert_close(momentum(0.25) * 4, momentum(1))
+    fading = TaskSettings("ae", "a", loss_weight=WeightSchedule({0: 1, 4: 0}))
+    both = trainer(fading, TaskSettings("ae", "b", batch_tokens=100))
+    assert [both.step() > 300 for _ in range(8)] == [True, False] * 2 + [False] * 4

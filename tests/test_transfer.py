@@ -13,8 +13,8 @@ from kinmt.transfer.settings import MappingSettings
 from kinmt.transfer.vectors import Vectors
 
 SOURCE, TARGET = random_sentences([5, 9]).padded(), random_sentences([6, 6], seed=1).padded()
-COUNTS = np.ones(SUBWORDS, int)
 LANGUAGES = ("hsb", "dsb")
+COUNTS = dict.fromkeys(LANGUAGES, np.ones(SUBWORDS, int))
 
 
 def partners(new, kin, method):
@@ -35,11 +35,14 @@ def test_a_units_logit_equals_its_partners():
     torch.testing.assert_close(scores[..., 10], scores[..., 20])
 
 
-def test_of_units_with_one_partner_the_most_frequent_wins():
-    model, counts = random_model(), COUNTS.copy()
-    counts[11] = 50
+def test_of_units_with_one_embedding_each_language_writes_the_one_that_it_uses_most():
+    model, counts = random_model(), {language: own.copy() for language, own in COUNTS.items()}
+    counts["dsb"][11] = counts["hsb"][20] = 50
     transfer(model, {10: 20, 11: 20}, counts, LANGUAGES)
-    assert model.output_bias[10] < model.output_bias[11] == model.output_bias[20]
+    for language, written in (("dsb", 11), ("hsb", 20)):
+        scores = logits(model, SOURCE, TARGET, ("de", language))
+        for other in {10, 11, 20} - {written}:
+            assert (scores[..., written] > scores[..., other] + 3).all()
 
 
 @pytest.mark.parametrize("protect", [False, True])

@@ -76,7 +76,11 @@ def test_the_demo_learns_a_language_without_parallel_text(demo):
     bleu = {(row["stage"], row["target"]): float(row["bleu"]) for row in rows}
     for target in ("en", "qac"):
         assert bleu["final", target] >= 50
-        assert bleu["final", target] > bleu["kin", target] + 25
+        assert bleu["transferred", target] > bleu["kin", target] + 15
+        assert bleu["online", target] > bleu["transferred", target] + 5
+    # As in the paper, step 5 gains out of the hub language, and step 6 into it.
+    assert bleu["offline", "qac"] > bleu["online", "qac"] + 3
+    assert bleu["final", "en"] > bleu["offline", "en"] + 1
     assert {row["stage"] for row in demo.table()[len(rows) :]} == {"online"}
     (ablated,) = [
         row for row in demo.table()[len(rows) :] if (row["stage"], row["target"]) == ("online", "en")

@@ -123,6 +123,7 @@ training:
   batch_tokens: 3000
   max_units: 100
   dropout: 0.1
+  attention_dropout: 0.1
   label_smoothing: 0
   sampled_units: all
   optimizer: {type: adam, rate: 1e-4, warmup: 4000, decay: inverse_sqrt, clip_norm: 5}
@@ -136,14 +137,14 @@ stages:
     train:
       - &mass-cs {objective: mass, corpus: cs-text}
       - &mass-de {objective: mass, corpus: de-text}
-      - &mt-cs {objective: mt, corpus: cs-de}
+      - &mt-cs {objective: mt, corpus: cs-de, batch_tokens: &both-sides 1500} # The 3,000 count both sides.
     test: [cs-de]
   2-upper-sorbian:
     from: 1-czech
     train:
       - *mass-de
       - &mass-hsb {objective: mass, corpus: hsb-text}
-      - &mt-hsb {objective: mt, corpus: hsb-de}
+      - &mt-hsb {objective: mt, corpus: hsb-de, batch_tokens: *both-sides}
     test: [hsb-de, dsb-de]
   3-transfer:
     from: 2-upper-sorbian
@@ -160,14 +161,14 @@ stages:
     from: 3-transfer
     train:
       # The paper counts rounds of nine updates.
-      - {objective: ae, corpus: de-text, weight: &fading {updates: {0: 1, 900000: 0.1, 2700000: 0}}}
-      - {objective: ae, corpus: dsb-text, weight: *fading}
-      - {objective: ae, corpus: hsb-text, weight: *fading}
+      - {objective: ae, corpus: de-text, loss_weight: &fading {updates: {0: 1, 900000: 0.1, 2700000: 0}}}
+      - {objective: ae, corpus: dsb-text, loss_weight: *fading}
+      - {objective: ae, corpus: hsb-text, loss_weight: *fading}
       - {objective: bt, corpus: de-text, via: dsb}
       - {objective: bt, corpus: dsb-text, via: de}
       - {objective: bt, corpus: dsb-text, via: hsb}
       - {objective: bt, corpus: hsb-text, via: dsb}
-      - {objective: xbt, corpus: hsb-de, via: dsb}
+      - {objective: xbt, corpus: hsb-de, via: dsb, batch_tokens: *both-sides}
     validate: {dev: [dsb-de]}
     test: [dsb-de]
   5-offline:
@@ -176,7 +177,8 @@ stages:
       - *mass-de
       - &mass-dsb {objective: mass, corpus: dsb-text}
       - *mass-hsb
-      - {objective: mt, corpus: dsb-bt} # Both ways, as published. `into: dsb` keeps to real targets.
+      # Both ways, as published. `into: dsb` keeps to real targets.
+      - {objective: mt, corpus: dsb-bt, batch_tokens: *both-sides}
       - *mt-hsb
     validate: {dev: [dsb-de]}
     test: [dsb-de]

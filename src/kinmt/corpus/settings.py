@@ -38,6 +38,11 @@ class Generate(Settings):
     )
     lines: int = setting("How many sentences", ge=1)
     family: int = setting("The seed of the invented words", 1, ge=0)
+    drifted: bool = setting(
+        "qac has its own word order and past tense, which only back-translation can teach. Set it alike in "
+        "all text with qac",
+        False,
+    )
 
     def __post_init__(self) -> None:
         if len(set(self.languages)) < len(self.languages):

@@ -72,6 +72,7 @@ def _inputs_and_output(shape: Shape, weights: dict[str, np.ndarray], target: int
     else:
         positions[0, 0] += scale * embeddings[target, 0]
     source_table, target_table, output_table = (weights[name] for name in TABLES[shape.tie])
+    language_bias = weights["language_bias"][target] if "language_bias" in weights else 0
     return {
         "encoder/embeddings_0/weight": source_table,
         "encoder/embeddings_1/weight": sources,
@@ -80,7 +81,7 @@ def _inputs_and_output(shape: Shape, weights: dict[str, np.ndarray], target: int
         "decoder/embeddings/weight": target_table,
         "decoder/position_encodings/encodings": positions[1],
         "decoder/projection/weight": output_table,
-        "decoder/projection/bias": weights["output_bias"],
+        "decoder/projection/bias": weights["output_bias"] + language_bias,
     }
 
 

@@ -32,13 +32,13 @@ class OutputLayers:
         self.allowed = to_device(np.asarray(allowed), device)
         self.subwords = to_device(np.flatnonzero(allowed), device)
         # Each [width and bias, tokens]
-        self.weights = [_weight_and_bias(model, self.subwords).T.contiguous() for model in models]
+        self.weights = [_weight_and_bias(model, language, self.subwords).T.contiguous() for model in models]
 
 
-def _weight_and_bias(model: Transformer, subwords: Tensor) -> Tensor:
+def _weight_and_bias(model: Transformer, language: str, subwords: Tensor) -> Tensor:
     """With the bias as a further column, to be met by a 1, which saves a pass over the logits."""
     weight = F.pad(F.embedding(subwords, model.output_table.detach()), (0, _BIAS_COLUMNS))
-    weight[..., model.shape.width] = model.output_bias.detach()[subwords]
+    weight[..., model.shape.width] = model.output_bias_in(language).detach()[subwords]
     return weight
 
 
@@ -127,7 +127,8 @@ class _Member:
         self._caches = [weight.new_empty(0, 2, rows, model.shape.width) for _ in model.decoder]
         self._step = 0
 
-        self._source_weight = _weight_and_bias(model, source).mT  # [sentences, width and bias, length]
+        # [sentences, width and bias, length]
+        self._source_weight = _weight_and_bias(model, languages[1], source).mT
         self._banned = torch.zeros_like(source, dtype=weight.dtype).masked_fill_(banned, -torch.inf)[:, None]
         columns = weight.shape[1] + source.shape[1]
         self._logits = weight.new_empty(rows, columns + -columns % _BLOCK)

@@ -3,11 +3,23 @@
 On a CPU, torch's own draws one at a time on one thread, which adds a quarter to an update in bf16.
 """
 
+from typing import NamedTuple
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
 _LEVELS = 256
+
+
+class Dropout(NamedTuple):
+    """The shares that are dropped: of the input and of sublayers' outputs, and of attention's weights."""
+
+    states: float = 0.0
+    attention: float = 0.0
+
+
+NO_DROPOUT = Dropout()
 
 
 def drop(x: Tensor, share: float) -> Tensor:

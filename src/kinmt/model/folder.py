@@ -42,6 +42,8 @@ def save_ensemble(out: Path, models: list[Path]) -> None:
 def _built(stored: StoredModel) -> Transformer:
     """In fp32 on the CPU. A missing or surplus weight is an error."""
     model = Transformer(stored.config.shape, len(stored.vocabulary), stored.config.languages)
+    if "language_bias" in stored.weights:
+        model.add_language_bias()
     with opening(stored.folder):
         model.load_state_dict({name: torch.from_numpy(array) for name, array in stored.weights.items()})
     model.directions, model.has_markers = stored.config.directions, stored.vocabulary.has_markers

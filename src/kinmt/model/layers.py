@@ -10,7 +10,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from kinmt.model.dropout import drop
+from kinmt.model.dropout import Dropout, drop
 from kinmt.model.settings import Shape
 
 
@@ -18,7 +18,7 @@ class AttentionContext(NamedTuple):
     """What all layers of a stack need to know about the states that go through them."""
 
     length: int
-    dropout: float
+    dropout: Dropout
     rotations: Tensor | None  # [length, head width, head width]
     mask: Tensor | None  # added to self-attention's scores
 
@@ -38,19 +38,21 @@ def attention_mask(hidden: Tensor, dtype: torch.dtype) -> Tensor:
     return aligned[..., :keys].masked_fill_(hidden[:, None, None], -torch.inf)
 
 
-def _attend(queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor | None) -> Tensor:
+def _attend(
+    queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor | None, dropout: float = 0.0
+) -> Tensor:
     """Each is [batch, heads, length, head width]."""
     batch, _, length, head_width = keys.shape
     # For one step, `bmm` on a CPU is slow with a single sentence, and with products of under 400 terms.
     tiny_step = queries.shape[2] == 1 and (batch == 1 or length * head_width < 400)
     if queries.is_cuda or (tiny_step and queries.dtype == torch.float32):
-        return F.scaled_dot_product_attention(queries, keys, values, attn_mask=mask)
+        return F.scaled_dot_product_attention(queries, keys, values, attn_mask=mask, dropout_p=dropout)
     if queries.dtype == torch.bfloat16:
         # A CPU's bf16 products need whole heads. Left to them, the copying is repeated, and transposes.
         queries, keys, values = queries.contiguous(), keys.contiguous(), values.contiguous()
     # The CPU's fused kernel is otherwise up to eight times slower than this.
     scores = (queries @ keys.mT).mul_(head_width**-0.5)
-    return (scores if mask is None else scores.add_(mask)).softmax(3) @ values
+    return drop((scores if mask is None else scores.add_(mask)).softmax(3), dropout) @ values
 
 
 class Sublayer(nn.Module):
@@ -81,8 +83,8 @@ class Sublayer(nn.Module):
     def _read(self, x: Tensor) -> Tensor:
         return self._norm(x) if self._norm_first else x
 
-    def _add(self, x: Tensor, hidden: Tensor, dropout: float) -> Tensor:
-        x = drop(self._linear("output", hidden), dropout).add_(x)
+    def _add(self, x: Tensor, hidden: Tensor, dropout: Dropout) -> Tensor:
+        x = drop(self._linear("output", hidden), dropout.states).add_(x)
         return x if self._norm_first else self._norm(x)
 
     def _by_head(self, x: Tensor, length: int) -> Tensor:
@@ -112,6 +114,7 @@ class SelfAttention(Sublayer):
             self._by_head(keys, length),
             self._by_head(values, length),
             context.mask,
+            context.dropout.attention,
         )
         return self._add(x, attended.permute(2, 0, 1, 3).reshape_as(x), context.dropout)
 
@@ -137,7 +140,8 @@ class CrossAttention(Sublayer):
     def forward(self, x: Tensor, context: AttentionContext, memory: Memory) -> Tensor:
         queries = self._linear("query", self._read(x))
         if context.length > 1:
-            attended = _attend(self._by_head(queries, context.length), *memory).permute(2, 0, 1, 3)
+            by_head = self._by_head(queries, context.length)
+            attended = _attend(by_head, *memory, context.dropout.attention).permute(2, 0, 1, 3)
         else:
             # A sentence's beams become its query positions, so they share one copy of the source.
             beams = queries.view(memory.keys.shape[0], -1, self._heads, self._head_width).transpose(1, 2)

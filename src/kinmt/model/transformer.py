@@ -1,7 +1,7 @@
 """One encoder-decoder for all languages.
 
 - By default one table embeds source and target tokens and scores the output.
-- A language enters only through its two embeddings and its list of tokens.
+- A language enters only through its two embeddings, its list of tokens and, after a transfer, their bias.
 - Rotary positions come on top of sinusoids at the input, which cross-attention needs.
 - Dropout is an argument and not a mode, so generation cannot leave it on or off by mistake.
 """
@@ -16,7 +16,7 @@ from torch import Tensor, nn
 
 from kinmt.model.config import TABLES
 from kinmt.model.directions import Directions
-from kinmt.model.dropout import drop
+from kinmt.model.dropout import NO_DROPOUT, Dropout, drop
 from kinmt.model.layers import AttentionContext, DecoderLayer, EncoderLayer, Memory, attention_mask
 from kinmt.model.settings import MAX_POSITIONS, Shape
 from kinmt.text.vocabulary import PAD, allowed_subwords
@@ -26,6 +26,7 @@ SOURCE, TARGET = 0, 1
 
 class Transformer(nn.Module):
     language_units: Tensor
+    language_bias: nn.Parameter | None
     embedding: Tensor
     sinusoids: Tensor
     rotations: Tensor | None
@@ -51,6 +52,8 @@ class Transformer(nn.Module):
         self.encoder_norm = nn.LayerNorm(shape.width)
         self.decoder_norm = nn.LayerNorm(shape.width)
         self.register_buffer("language_units", torch.zeros(len(languages), vocabulary_size, dtype=torch.bool))
+        # [language, vocabulary]: tells apart tokens to which a transfer has given one embedding.
+        self.register_parameter("language_bias", None)
 
         angles = _angles(shape.width)
         self.register_buffer("sinusoids", torch.cat([angles.sin(), angles.cos()], 1), persistent=False)
@@ -71,6 +74,16 @@ class Transformer(nn.Module):
     def output_table(self) -> Tensor:
         return getattr(self, TABLES[self.shape.tie][-1])
 
+    def add_language_bias(self) -> Tensor:
+        if self.language_bias is None:
+            self.language_bias = nn.Parameter(torch.zeros(self.language_units.shape))
+        return self.language_bias
+
+    def output_bias_in(self, language: str) -> Tensor:
+        if self.language_bias is None:
+            return self.output_bias
+        return self.output_bias + self.language_bias[self.languages.index(language)]
+
     def subword_tables(self) -> dict[str, Tensor]:
         """Each distinct table that has a row for every token."""
         return {name: getattr(self, name) for name in TABLES[self.shape.tie]}
@@ -80,7 +93,7 @@ class Transformer(nn.Module):
         new = sorted(set(languages) - set(self.languages))
         self.languages += new
         self.language_embedding = nn.Parameter(F.pad(self.language_embedding.data, (0, 0, 0, 0, 0, len(new))))
-        self.language_units = F.pad(self.language_units, (0, 0, 0, len(new)))
+        self._pad_language_tables(len(new), 0)
 
     @torch.no_grad()
     def grow_vocabulary(self, halves: list[tuple[int, int]]) -> None:
@@ -94,7 +107,12 @@ class Transformer(nn.Module):
                 if halves[subword][0] != PAD:
                     table[subword] = table[list(halves[subword])].mean(0)
             self.register_parameter(name, nn.Parameter(table))
-        self.language_units = F.pad(self.language_units, (0, len(halves) - known))
+        self._pad_language_tables(0, len(halves) - known)
+
+    def _pad_language_tables(self, languages: int, subwords: int) -> None:
+        self.language_units = F.pad(self.language_units, (0, subwords, 0, languages))
+        if self.language_bias is not None:
+            self.language_bias = nn.Parameter(F.pad(self.language_bias.data, (0, subwords, 0, languages)))
 
     def add_subwords(self, language: str, counts: np.ndarray) -> None:
         """Record which tokens the language is written with."""
@@ -108,7 +126,11 @@ class Transformer(nn.Module):
         )
 
     def encode(
-        self, source: Tensor, languages: tuple[str, str], dropout: float = 0.0, hidden: Tensor | None = None
+        self,
+        source: Tensor,
+        languages: tuple[str, str],
+        dropout: Dropout = NO_DROPOUT,
+        hidden: Tensor | None = None,
     ) -> list[Memory]:
         """Encode `source` [batch, length]. The decoder will not see the positions marked in `hidden`."""
         steps = slice(source.shape[1])
@@ -128,7 +150,7 @@ class Transformer(nn.Module):
         tokens: Tensor,
         languages: tuple[str, str],
         memories: list[Memory],
-        dropout: float = 0.0,
+        dropout: Dropout = NO_DROPOUT,
         positions: Tensor | None = None,
     ) -> Tensor:
         """States [length, batch, width] that predict the token after each of `tokens` [batch, length]."""
@@ -149,8 +171,10 @@ class Transformer(nn.Module):
         Each layer has a KV cache [steps so far, 2, rows, width], whose last step is written.
         """
         step = len(caches[0]) - 1
-        attention = self._attention_context(slice(step, step + 1), 1, 0.0, None)
-        return self._decode(self._embed(tokens[:, None], TARGET, context, 0.0), attention, memories, caches)
+        attention = self._attention_context(slice(step, step + 1), 1, NO_DROPOUT, None)
+        return self._decode(
+            self._embed(tokens[:, None], TARGET, context, NO_DROPOUT), attention, memories, caches
+        )
 
     def _decode(
         self, x: Tensor, attention: AttentionContext, memories: list[Memory], caches: Sequence[Tensor | None]
@@ -175,15 +199,15 @@ class Transformer(nn.Module):
         token = scale * self.language_embedding[self.languages.index(languages[TARGET]), SOURCE]
         return torch.cat([context[:1] + token, context[1:]])
 
-    def _embed(self, tokens: Tensor, side: int, context: Tensor, dropout: float) -> Tensor:
+    def _embed(self, tokens: Tensor, side: int, context: Tensor, dropout: Dropout) -> Tensor:
         subwords = F.embedding(tokens.T, self.input_table(side))
         x = torch.add(context, subwords, alpha=self.shape.width**0.5).flatten(0, 1)
         if self.shape.norm == "post":
             x = (self.encoder_norm, self.decoder_norm)[side](x)
-        return drop(x, dropout)
+        return drop(x, dropout.states)
 
     def _attention_context(
-        self, steps: slice, length: int, dropout: float, mask: Tensor | None
+        self, steps: slice, length: int, dropout: Dropout, mask: Tensor | None
     ) -> AttentionContext:
         rotations = self.rotations
         return AttentionContext(length, dropout, None if rotations is None else rotations[steps], mask)

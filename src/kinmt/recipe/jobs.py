@@ -179,8 +179,9 @@ class CopyEmbeddings(Model):
     dictionary: BuildDictionary
     kin: str
     into: str
-    corpora: list[Encode]
+    corpora: dict[str, list[Encode]]
     protect_shared: bool
+    version = 2
 
 
 class BackTranslate(Text):

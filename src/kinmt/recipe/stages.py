@@ -120,6 +120,7 @@ class StagePlanner:
                 f"{key}.into: {task.corpus} has no {task.into}. {choices(str(task.into), sides)}"
             )
         known = {language for name in self._recipe.corpora for language in self.corpora.languages(name, key)}
+        known |= self.corpora.base_languages
         if task.via not in (None, *known):
             raise KinmtError(f"{key}.via: no corpus has {task.via}. {choices(str(task.via), sorted(known))}")
         if not (routes := task.routes(sides)):
@@ -213,6 +214,6 @@ class StagePlanner:
             dictionary=self.dictionaries[name],
             kin=transfer.kin,
             into=transfer.into,
-            corpora=new.corpora,
+            corpora={transfer.into: new.corpora, transfer.kin: kin.corpora},
             protect_shared=transfer.protect_shared,
         )

@@ -9,6 +9,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from kinmt.model.device import to_device
+from kinmt.model.dropout import NO_DROPOUT, Dropout
 from kinmt.model.transformer import Transformer
 from kinmt.text.vocabulary import PAD
 from kinmt.training.batches import Batch
@@ -55,7 +56,7 @@ class FusedCrossEntropy(torch.autograd.Function):
         return states * scale, weight * (scale / _SUM_SCALE), bias * (scale / _SUM_SCALE), None
 
 
-def _target_states(model: Transformer, batch: Batch, dropout: float) -> tuple[Tensor, np.ndarray]:
+def _target_states(model: Transformer, batch: Batch, dropout: Dropout) -> tuple[Tensor, np.ndarray]:
     """[target tokens, width], and the tokens that they are to predict."""
     on_device = partial(to_device, device=model.embedding.device)
     hidden = None if batch.hidden is None else on_device(batch.hidden)
@@ -70,7 +71,7 @@ def _target_states(model: Transformer, batch: Batch, dropout: float) -> tuple[Te
 def batch_loss(
     model: Transformer,
     batch: Batch,
-    dropout: float = 0.0,
+    dropout: Dropout = NO_DROPOUT,
     label_smoothing: float = 0.0,
     whole: Batch | None = None,
 ) -> tuple[Tensor, Tensor, int]:
@@ -91,7 +92,8 @@ def batch_loss(
     subwords, stands_for = (
         on_device(np.pad(part, (0, -len(part) % _SUBWORD_MULTIPLE))) for part in (scored, weights)
     )
-    weight, bias = F.embedding(subwords, model.output_table), model.output_bias.index_select(0, subwords)
+    weight = F.embedding(subwords, model.output_table)
+    bias = model.output_bias_in(batch.languages[1]).index_select(0, subwords)
     cross_entropy = FusedCrossEntropy.apply(states, weight, (bias + stands_for.log()).to(bias.dtype), columns)
     loss = cross_entropy
     if label_smoothing:

@@ -63,6 +63,8 @@ class TaskSettings(Settings):
     )
     via: str | None = setting("The language that `bt` and `xbt` translate into first", None)
     weight: float | WeightSchedule = setting("Each direction's share of the batches", 1.0)
+    loss_weight: float | WeightSchedule = setting("What its loss is multiplied by. At 0 it is skipped", 1.0)
+    batch_tokens: int | None = setting("In the place of the stage's", None, ge=16)
     temperature: float | None = setting("For `bt` and `xbt`, sample the translation", None, gt=0)
 
     def __post_init__(self) -> None:
@@ -70,8 +72,9 @@ class TaskSettings(Settings):
             raise ValueError(f"{self.objective} needs `via`, the language to translate through")
         if not self.kind.generates and (self.via or self.temperature):
             raise ValueError(f"{self.objective} translates nothing first, so remove `via` and `temperature`")
-        if isinstance(self.weight, int | float) and self.weight < 0:
-            raise ValueError("`weight` cannot be negative")
+        for key in ("weight", "loss_weight"):
+            if isinstance(getattr(self, key), int | float) and getattr(self, key) < 0:
+                raise ValueError(f"`{key}` cannot be negative")
 
     @property
     def kind(self) -> Objective:
@@ -220,6 +223,7 @@ class TrainingSettings(Settings):
     subword_dropout: float = setting("The share of source units that are cut in two", 0.0, ge=0, lt=1)
     max_units: int = setting("Longer sentences are left out of training", 128, ge=2, le=500)
     dropout: float | None = setting("By default 0; 0.1 for more than 6 epochs", None, ge=0, lt=1)
+    attention_dropout: float = setting("The share of attention's weights that is dropped", 0.0, ge=0, lt=1)
     label_smoothing: float = setting("The share of the target that is spread over all units", 0.1, ge=0, lt=1)
     sampled_units: int | Literal["all"] | None = setting(
         "[How many units](method.md#learning-fast) are drawn to compete with a batch's own, or `all`. By "

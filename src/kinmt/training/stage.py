@@ -167,7 +167,7 @@ def _build_tasks(
                 sides[entry.corpus],
                 halves,
                 settings,
-                batch_tokens,
+                entry.batch_tokens or batch_tokens,
                 (seed, len(tasks)),
                 segmenter,
             )

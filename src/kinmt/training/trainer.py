@@ -11,6 +11,7 @@ import torch
 from torch import Tensor
 
 from kinmt.errors import PAUSE_FILE, KinmtError, Paused
+from kinmt.model.dropout import Dropout
 from kinmt.model.transformer import Transformer
 from kinmt.training import ranks
 from kinmt.training.batches import Batch
@@ -128,7 +129,8 @@ class Trainer:
         random = np.random.default_rng([self.hyperparameters.seed, self.schedule.updates])
         batches = [self._samplers[batch.languages[1]].add_to(batch, random) for batch in batches]
         # They have arrived once the optimiser has waited for the gradient.
-        own_losses = self._gradient_within_memory(batches).to("cpu", non_blocking=True)
+        weights = [self.schedule.weight(task.settings.loss_weight) for task in tasks]
+        own_losses = self._gradient_within_memory(batches, weights).to("cpu", non_blocking=True)
         for task in tasks:
             task.prepare(len(self.model.embedding))  # While a GPU is busy.
         factor = self.schedule.rate_factor() * self._plateau_factor
@@ -154,10 +156,10 @@ class Trainer:
             )
         return 0
 
-    def _gradient_within_memory(self, batches: list[Batch]) -> Tensor:
+    def _gradient_within_memory(self, batches: list[Batch], weights: list[float]) -> Tensor:
         while True:
             try:
-                return self._gradient(batches)
+                return self._gradient(batches, weights)
             except RuntimeError as error:
                 # A CPU's allocator has no exception of its own.
                 if not (isinstance(error, torch.OutOfMemoryError) or "allocate memory" in str(error)):
@@ -169,10 +171,11 @@ class Trainer:
             self._batch_parts *= 2
             log.warning("out of memory, so each batch is now computed in %d parts", self._batch_parts)
 
-    def _gradient(self, batches: list[Batch]) -> Tensor:
+    def _gradient(self, batches: list[Batch], weights: list[float]) -> Tensor:
         """Of this rank's rows. Returns their share of each batch's mean cross-entropy."""
         settings = self.hyperparameters
-        if settings.dropout:
+        dropout = Dropout(settings.dropout, self.settings.attention_dropout)
+        if any(dropout):
             # Seeded by the update, so that there is no random state to save.
             torch.manual_seed(settings.seed * 1_000_003 + self.schedule.updates + ranks.rank() * 10_000_019)
         self.optimizer.clear_gradient()
@@ -183,15 +186,16 @@ class Trainer:
             for first in range(min(self._batch_parts, len(own.source))):
                 part = own.rows(slice(first, None, self._batch_parts))
                 loss, cross_entropy, tokens = batch_loss(
-                    self.model, part, settings.dropout, settings.label_smoothing, batch
+                    self.model, part, dropout, settings.label_smoothing, batch
                 )
-                self.optimizer.add_gradient(loss * (tokens / all_tokens))
+                self.optimizer.add_gradient(loss * (weights[index] * tokens / all_tokens))
                 losses[index] += cross_entropy * (tokens / batch.tokens)
         return losses
 
     def _next_task(self) -> Task:
         """Tasks take turns in proportion to their weights."""
         weights = self._sizes * [self.schedule.weight(task.settings.weight) for task in self.tasks]
+        weights *= [self.schedule.weight(task.settings.loss_weight) > 0 for task in self.tasks]
         if not weights.any():
             raise KinmtError(
                 f"Every task has weight 0 at update {self.schedule.updates}. Raise one `weight`."

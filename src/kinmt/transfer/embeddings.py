@@ -14,14 +14,24 @@ from kinmt.transfer.dictionary import read_partners
 
 log = logging.getLogger(__name__)
 
+# As if each token had been seen this often, so that a language can still write those that it never used.
+_ADDED_COUNT = 0.1
+
 
 def copy_embeddings(
-    out: Path, model: Path, dictionary: Path, kin: str, into: str, corpora: list[Path], protect_shared: bool
+    out: Path,
+    model: Path,
+    dictionary: Path,
+    kin: str,
+    into: str,
+    corpora: dict[str, list[Path]],
+    protect_shared: bool,
 ) -> None:
     transformer = load_model(model)
     ids = Vocabulary.load(model).piece_ids()
     partners = {ids[subword]: ids[partner] for subword, partner in read_partners(dictionary).items()}
-    transfer(transformer, partners, subword_counts(corpora, into), (kin, into), protect_shared)
+    counts = {language: subword_counts(text, language) for language, text in corpora.items()}
+    transfer(transformer, partners, counts, (kin, into), protect_shared)
     save_model(out, transformer, model)
 
 
@@ -29,39 +39,41 @@ def copy_embeddings(
 def transfer(
     model: Transformer,
     partners: dict[int, int],
-    counts: np.ndarray,
+    counts: dict[str, np.ndarray],
     languages: tuple[str, str],
     protect_shared: bool = False,
 ) -> None:
     """Give each token its partner's embedding and output bias, and the new language its kin's embedding.
 
-    `languages` are the kin and the new language, and `counts` are the tokens' counts in the new one.
+    `languages` are the kin and the new language, and `counts` are the tokens' counts in each.
     """
     kin, into = languages
     changes = {subword: partner for subword, partner in partners.items() if subword != partner}
     in_kin = model.subwords_of(kin).tolist()
     shared = {subword for subword in changes if in_kin[subword]}
     subwords = [subword for subword in changes if not (protect_shared and subword in shared)]
-    sources = [changes[subword] for subword in subwords]
-    # Indexing copies the right side first, so no token reads a row that was just overwritten.
-    for table in model.subword_tables().values():
-        table[subwords] = table[sources]
-    model.output_bias[subwords] = model.output_bias[sources] + _handicaps(partners, counts)[subwords]
+    origins = np.arange(len(in_kin))
+    origins[subwords] = [changes[subword] for subword in subwords]
     model.add_languages([into])
-    model.add_subwords(into, counts)
+    model.add_subwords(into, counts[into])
     model.directions = model.directions.lending(kin, into)
-    model.language_embedding[model.languages.index(into)] = model.language_embedding[
-        model.languages.index(kin)
-    ]
+    for table in (*model.subword_tables().values(), model.output_bias):
+        table.copy_(table[origins.tolist()])
+    bias = model.add_language_bias()
+    rows = {language: model.languages.index(language) for language in languages}
+    model.language_embedding[rows[into]] = model.language_embedding[rows[kin]]
+    inherited = bias[rows[kin], origins.tolist()]
+    for language, row in rows.items():
+        bias[row] = inherited + _handicaps(origins, counts[language])
     verdict = "are protected" if protect_shared else "are among them"
     log.info("%d units are overwritten; %d that %s also uses %s", len(subwords), len(shared), kin, verdict)
 
 
-def _handicaps(partners: dict[int, int], counts: np.ndarray) -> torch.Tensor:
-    """Tokens with one partner would tie in the output, so each yields to the most frequent of them."""
-    subwords, theirs = list(partners), list(partners.values())
+def _handicaps(origins: np.ndarray, counts: np.ndarray) -> torch.Tensor:
+    """Tokens with one embedding would tie in the output, so each yields to the one that a language uses most.
+
+    Without this, a translation from the kin would keep the kin's tokens, since search may copy them.
+    """
     most = np.zeros_like(counts)
-    np.maximum.at(most, theirs, counts[subwords])
-    handicaps = np.zeros(len(counts), np.float32)
-    handicaps[subwords] = np.log(counts[subwords] / most[theirs])
-    return torch.from_numpy(handicaps)
+    np.maximum.at(most, origins, counts)
+    return torch.from_numpy(np.log((counts + _ADDED_COUNT) / (most[origins] + _ADDED_COUNT)))

@@ -12,7 +12,7 @@ from kinmt.corpus.toy.meaning import Meanings
 def generate(out: Path, settings: Generate, sample: str) -> None:
     """Each `sample` name draws its own sentences, so two monolingual corpora are no hidden parallel text."""
     codes = sorted(settings.languages)
-    languages = family(settings.family)
+    languages = family(settings.family, settings.drifted)
     meanings = Meanings(Random(f"{settings.family} {sample}"))
     sentences = (meanings.sentence() for _ in range(settings.lines))
     write_rows(out, codes, ([languages[code].say(sentence) for code in codes] for sentence in sentences))

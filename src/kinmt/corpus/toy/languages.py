@@ -5,7 +5,7 @@ qaa is a distant relative, with half of their roots and its own word order.
 """
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from random import Random
 
 from kinmt.corpus.toy import lexicon
@@ -67,6 +67,9 @@ class Invented(Language):
     verb_endings: tuple[str, str, str, str]
     adjective_endings: tuple[str, str]
     verb_last: bool
+    adjective_last: bool
+    # A further word that marks the past.
+    auxiliary: str | None = None
 
     def word(self, meaning: str) -> str:
         return self.roots[meaning]
@@ -75,6 +78,7 @@ class Invented(Language):
         verb = [
             self.word(clause.adverb) if clause.adverb else None,
             self.word("not") if clause.negated else None,
+            self.auxiliary if clause.past else None,
             self.word(clause.verb) + self.verb_endings[2 * clause.past + clause.subject.plural],
         ]
         subject = self._phrase(clause.subject, is_subject=True)
@@ -88,14 +92,14 @@ class Invented(Language):
         opener = self.word("the") if phrase.definite else str(phrase.count or "")
         noun = self.word(phrase.noun) + self.noun_endings[2 * (not is_subject) + phrase.plural]
         adjective = phrase.adjective and self.word(phrase.adjective) + self.adjective_endings[phrase.plural]
-        return [opener, noun, adjective] if self.verb_last else [opener, adjective, noun]
+        return [opener, noun, adjective] if self.adjective_last else [opener, adjective, noun]
 
 
 _QAA_SOUNDS = str.maketrans({"u": "ou", "v": "f", "e": "í"})
 _QAC_SOUNDS = str.maketrans({"h": "g", "č": "c", "ó": "u", "r": "ř", "v": "w"})
 
 
-def family(seed: int) -> dict[str, Language]:
+def family(seed: int, drifted: bool = False) -> dict[str, Language]:
     random = Random(seed)
     used: set[str] = set()
 
@@ -124,13 +128,10 @@ def family(seed: int) -> dict[str, Language]:
         }
 
     qaa, qac = descend(_QAA_SOUNDS, 0.5), descend(_QAC_SOUNDS, 0.1)
-    return {
+    languages: dict[str, Language] = {
         "en": English(),
-        "qaa": Invented(qaa, ("", "y", "ou", "ech"), ("í", "ají", "il", "ili"), ("ý", "é"), verb_last=False),
-        "qab": Invented(
-            qab, ("a", "i", "u", "ami"), ("e", "eja", "eše", "echu"), ("y", "ej"), verb_last=True
-        ),
-        "qac": Invented(
-            qac, ("a", "y", "u", "ami"), ("o", "eju", "ešo", "echu"), ("y", "ej"), verb_last=True
-        ),
+        "qaa": Invented(qaa, ("", "y", "ou", "ech"), ("í", "ají", "il", "ili"), ("ý", "é"), False, False),
+        "qab": Invented(qab, ("a", "i", "u", "ami"), ("e", "eja", "eše", "echu"), ("y", "ej"), True, True),
     }
+    near = Invented(qac, ("a", "y", "u", "ami"), ("o", "eju", "ešo", "echu"), ("y", "ej"), True, True)
+    return languages | {"qac": replace(near, adjective_last=False, auxiliary="byl") if drifted else near}
