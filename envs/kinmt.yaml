@@ -6,7 +6,9 @@ dependencies:
   - pip
   - pip:
       - babel==2.19.0
+      - ctranslate2==4.9.6
       - fasttext-community==0.11.9
+      - huggingface_hub==2.10.0
       - Jinja2==3.1.6
       - numpy==2.6.0
       - pydantic==2.14.4

@@ -74,6 +74,14 @@ def write_mirror(project, recipes):
                     archive.addfile(entry, io.BytesIO(content))
 
 
+def stand_in_for_nllb(folder):
+    import hub_models
+
+    sides = [toy_lines(speaker, 100) for speaker in ("en", "qaa")]
+    hub_models.save("nllb", folder, *hub_models.make("nllb", folder, sides, 200))
+    return folder
+
+
 @pytest.mark.parametrize("name", sorted(path.stem for path in FOLDER.glob("*.yaml")))
 def test_every_variant_runs_to_its_table(name, project, monkeypatch):
     monkeypatch.setattr(significance, "_RESAMPLES", 2)
@@ -81,6 +89,8 @@ def test_every_variant_runs_to_its_table(name, project, monkeypatch):
     write_mirror(project, recipes)
     for section in (recipe, *recipe["stages"].values()):
         section.get("model", {}).update(width=8, encoder_layers=1, decoder_layers=1, heads=1, feed_forward=8)
+        if section.get("from", "").startswith("hf:"):
+            section["from"] = str(stand_in_for_nllb(project.folder / "nllb"))
     training = recipe.setdefault("training", {})
     training["validate"] = training.get("validate", {}) | {"every": 10**6}
     for corpus in recipe["corpora"].values():

@@ -187,7 +187,13 @@ def test_a_terminal_shows_a_live_bar_with_the_dev_score(tmp_path):
 def test_the_conda_environment_has_the_pinned_versions():
     pinned = set((ROOT / "envs" / "requirements.txt").read_text().splitlines())
     in_conda = read_yaml(ROOT / "envs" / "kinmt.yaml")["dependencies"][-1]["pip"]
-    assert "torch" in "".join(in_conda) and set(in_conda) <= pinned
+    assert set(in_conda) <= pinned
+    declared = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    needed, given = (
+        {re.split(r"[=>\[]", line.lower())[0] for line in lines} for lines in (declared, in_conda)
+    )
+    # These start jobs or show them, or come with another.
+    assert needed - given == {"rich", "snakemake", "snakemake-executor-plugin-slurm", "urllib3"}
 
 
 def test_the_tests_run_on_the_oldest_libraries_that_are_allowed():

@@ -23,6 +23,27 @@ rule train:
         "{params.command:q}"
 
 
+rule import_model:
+    """Download a pretrained model, and write it as one of ours."""
+    input:
+        inputs("repository"),
+    output:
+        directory(RESULTS / "work/import_model/{key}"),
+    log:
+        RESULTS / "logs/work/import_model/{key}.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    resources:
+        **ESTIMATED,
+    params:
+        **calling("kinmt.pretrained.importing:import_model"),
+    message:
+        "{params.label}"
+    shell:
+        "{params.command:q}"
+
+
 rule adopt_model:
     """Give an existing model the units that its vocabulary has gained."""
     input:

@@ -16,6 +16,7 @@ from kinmt.decoding.marker_checks import keeps_markers
 from kinmt.decoding.settings import GENEROUS_CAP, GREEDY, Hypothesis, SearchSettings
 from kinmt.errors import KinmtError
 from kinmt.model.config import opening
+from kinmt.model.settings import Shape
 from kinmt.model.stored import StoredModel
 from kinmt.running.resources import usable_cores
 from kinmt.text.sentences import Sentences
@@ -39,10 +40,15 @@ class CompiledSearcher:
     """
 
     def __init__(
-        self, model: StoredModel | Path, languages: tuple[str, str], has_markers: bool, samples: bool
+        self,
+        model: StoredModel | Path,
+        shape: Shape,
+        languages: tuple[str, str],
+        has_markers: bool,
+        samples: bool,
     ) -> None:
         """`model` is converted to int8, or is the folder of an export."""
-        self._language, self._has_markers = languages[0], has_markers
+        self._shape, self._language, self._has_markers = shape, languages[0], has_markers
         if isinstance(model, StoredModel):
             folder, files = model.folder, converted(model, languages[1], int8=True)
         elif (folder := target_folder(model, languages[1])).is_dir():
@@ -93,26 +99,31 @@ class CompiledSearcher:
             found[row] = valid(lines[row], hypotheses) or found[row]
         return found
 
+    def _source(self, ids: list[int]) -> list[str]:
+        rest = UNKNOWN if self._shape.language == "both_tokens" else self._language
+        opening = [f"{END}{FEATURE_MARK}{self._language}"] * self._shape.opening_marker
+        return opening + [f"{token}{FEATURE_MARK}{rest}" for token in (*ids, END)]
+
     def _search(
         self, lines: list[list[int]], settings: SearchSettings, with_scores: bool
     ) -> list[Iterator[Hypothesis]]:
         """The whole beam of each line."""
         beam, lengths = settings.beam or 1, np.fromiter(map(len, lines), int)
         caps, order = GENEROUS_CAP.of(lengths), np.argsort(-lengths, kind="stable")
+        prefix = self._shape.target_prefix
 
         def start(rows: list[int]) -> list[Any]:
             return self._engine.translate_batch(
-                [
-                    [f"{token}{FEATURE_MARK}{self._language}" for token in (END, *lines[row], END)]
-                    for row in rows
-                ],
+                [self._source(lines[row]) for row in rows],
+                [[str(PAD)] * prefix] * len(rows) if prefix else None,
                 beam_size=beam,
                 num_hypotheses=beam,
                 length_penalty=settings.length_penalty,
                 sampling_topk=0 if settings.temperature else 1,
                 sampling_temperature=settings.temperature or 1,
                 # It holds for the whole batch, so each sentence is cut to its own below.
-                max_decoding_length=int(caps[rows[0]]),
+                max_decoding_length=int(caps[rows[0]]) + prefix,
+                min_decoding_length=1 + prefix,
                 suppress_sequences=[[str(token)] for token in (PAD, UNKNOWN, MASK)],
                 use_vmap=True,
                 return_scores=with_scores,
@@ -122,10 +133,10 @@ class CompiledSearcher:
         def hypotheses(row: int, promise: Any) -> Iterator[Hypothesis]:
             result = promise.result()
             # CTranslate2 lets a sentence copy from any in its batch. One that did is searched alone.
-            if not set(map(int, set(result.hypotheses[0]) - self._own_tokens)) <= set(lines[row]):
+            if not set(map(int, set(result.hypotheses[0][prefix:]) - self._own_tokens)) <= set(lines[row]):
                 result = start([row])[0].result()
             for tokens, score in zip(result.hypotheses, result.scores or repeat(0.0), strict=False):
-                yield Hypothesis(list(map(int, tokens[: caps[row]])), score)
+                yield Hypothesis(list(map(int, tokens[prefix : prefix + caps[row]])), score)
 
         promises: dict[int, Any] = {}
         while len(order):

@@ -13,14 +13,14 @@ import numpy as np
 from kinmt.model.config import TABLES, opening
 from kinmt.model.settings import MAX_POSITIONS, Shape
 from kinmt.model.stored import StoredModel
-from kinmt.text.vocabulary import END, RESERVED, UNKNOWN, allowed_subwords
+from kinmt.text.vocabulary import END, PAD, RESERVED, UNKNOWN, allowed_subwords
 
 Variables = dict[str, np.ndarray | np.generic]
 
 MAP_FILE = "vmap.txt"
 # As in CTranslate2's model_spec.py. Its later releases read earlier versions and revisions.
 _BINARY_VERSION, _SPECIFICATION, _REVISION = 6, "TransformerSpec", 7
-_TYPES, _ACTIVATIONS = ("float32", "int8", "int16", "int32"), {"relu": 0, "gelu": 3}
+_TYPES, _ACTIVATIONS = ("float32", "int8", "int16", "int32"), {"relu": 0, "swish": 2, "gelu": 3}
 # CPUs without VNNI add pairs of 8-bit products in 16 bits, which CTranslate2's own range of 127 overflows.
 _LARGEST_INTEGER = 64
 # Each sublayer's name there, and our matrices that make up each of its own.
@@ -66,12 +66,16 @@ def _inputs_and_output(shape: Shape, weights: dict[str, np.ndarray], target: int
         angles = np.outer(np.arange(MAX_POSITIONS), 10_000 ** -(np.arange(0, shape.width, 2) / shape.width))
         positions = np.stack([np.hstack([np.sin(angles), np.cos(angles)])] * 2).astype(np.float32)
     sources = np.zeros((len(embeddings) + 1, shape.width), np.float32)
+    source_table, target_table, output_table = (weights[name] for name in TABLES[shape.tie])
     if shape.language == "embedding":
         sources[:-1] = embeddings[:, 0] / scale
         positions[1] += embeddings[target, 1]
-    else:
+    elif shape.language == "token":
         positions[0, 0] += scale * embeddings[target, 0]
-    source_table, target_table, output_table = (weights[name] for name in TABLES[shape.tie])
+    else:
+        sources[:-1] = embeddings[:, 0]
+        # The decoder is made to read padding there, since an end marker would end its search.
+        positions[1, 1] += scale * (embeddings[target, 1] + target_table[END] - target_table[PAD])
     language_bias = weights["language_bias"][target] if "language_bias" in weights else 0
     return {
         "encoder/embeddings_0/weight": source_table,
@@ -99,6 +103,8 @@ def _stack(stack: str, shape: Shape, weights: dict[str, np.ndarray]) -> Variable
     for layer, name in product(range(getattr(shape, f"{stack}_layers")), names):
         sublayer = _sublayer(shape, name, weights, f"{stack}.{layer}.{name}")
         variables |= _under(f"layer_{layer + is_rotary}/{_SUBLAYERS[name][0]}", sublayer)
+    if not shape.has_stack_norms:
+        return _under(stack, variables)
     # A post-norm stack's own norm is at its start, which is the end of an idle layer.
     first_norm = "layer_0/ffn/layer_norm" if is_rotary else "layernorm_embedding"
     norm: Variables = {"gamma": weights[f"{stack}_norm.weight"], "beta": weights[f"{stack}_norm.bias"]}

@@ -23,8 +23,11 @@ def cut(ids: list[int], subwords: list[str], limit: int) -> list[list[int]]:
         even = left / -(-left // limit)
 
         def cost(end: int, start: int = start, even: float = even) -> float:
-            reach = next((reach for ending, reach in _REACHES if ending.search(subwords[ids[end - 1]])), -2)
-            return abs(end - start - even) / even - reach + subwords[ids[end]].startswith(_GOES_WITH_THE_LAST)
+            last, following = subwords[ids[end - 1]], subwords[ids[end]]
+            if following[1:] and following[0] == WORD_END:  # A pretrained model's words start with the space.
+                last, following = last + WORD_END, following[1:]
+            reach = next((reach for ending, reach in _REACHES if ending.search(last)), -2)
+            return abs(end - start - even) / even - reach + following.startswith(_GOES_WITH_THE_LAST)
 
         end = min(range(start + 1, start + limit + 1), key=cost)
         parts.append(ids[start:end])

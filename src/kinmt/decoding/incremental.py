@@ -12,7 +12,7 @@ from kinmt.decoding.constraints import MarkerConstraints, is_constrained
 from kinmt.model.device import to_device
 from kinmt.model.layers import Memory
 from kinmt.model.transformer import TARGET, Transformer
-from kinmt.text.vocabulary import RESERVED
+from kinmt.text.vocabulary import END, RESERVED
 
 END_COLUMN = 0
 _BLOCK = 64
@@ -118,7 +118,7 @@ class _Member:
     ) -> None:
         steps, rows = steps_and_beam[0], len(source) * steps_and_beam[1]
         self._model, self._weight, self._is_beam = model, weight, steps_and_beam[1] > 1
-        self._contexts = model.input_context(languages, TARGET, slice(steps))
+        self._contexts = model.input_context(languages, TARGET, slice(steps + model.shape.target_prefix))
         self._memories = [
             Memory(keys.contiguous(), values.contiguous(), mask)
             for keys, values, mask in model.encode(source, languages)
@@ -135,6 +135,8 @@ class _Member:
         self._logits[:, columns:] = -torch.inf
         self._states = weight.new_ones(rows, len(weight))
         self._make_views(rows)
+        for _ in range(model.shape.target_prefix):
+            self._read(source.new_full((rows,), END))
 
     def _make_views(self, rows: int) -> None:
         """Made once, since for few rows a view costs as much as the work on it."""
@@ -146,16 +148,19 @@ class _Member:
         self._own_logits = self._logits[:, :own]
         self._copy_logits = self._logits[:, own : own + length].unflatten(0, (sentences, -1))
 
-    def advance(self, tokens: Tensor) -> Tensor:
+    def _read(self, tokens: Tensor) -> Tensor:
         if self._step == len(self._caches[0]):
             self._copy_caches(None)
         context = self._contexts[self._step]
         self._step += 1
         caches = [cache[: self._step] for cache in self._caches]
-        self._bare_states.copy_(self._model.decode_step(tokens, context, self._memories, caches))
+        return self._model.decode_step(tokens, context, self._memories, caches)
+
+    def advance(self, tokens: Tensor) -> Tensor:
+        self._bare_states.copy_(self._read(tokens))
         torch.mm(self._states, self._weight, out=self._own_logits)
         self._copy_logits.copy_(torch.baddbmm(self._banned, self._states_by_sentence, self._source_weight))
-        if self._step == 1:
+        if self._step == 1 + self._model.shape.target_prefix:
             self._logits[:, END_COLUMN] = -torch.inf
         return self._logits
 

@@ -15,6 +15,7 @@ from kinmt.decoding.cutting import cut
 from kinmt.decoding.layout import Layout, peel
 from kinmt.decoding.unseen import Alphabet, with_known_apostrophes, with_unseen
 from kinmt.decoding.verbatim import Verbatim, hide, locate
+from kinmt.model.settings import MAX_SUBWORDS
 from kinmt.text.conventions import guess_conventions
 from kinmt.text.pipeline import TextPipeline
 from kinmt.text.protected import (
@@ -34,8 +35,6 @@ from kinmt.text.vocabulary import UNKNOWN
 
 log = logging.getLogger(__name__)
 
-# For a model that does not say how long its sentences were.
-MAX_SUBWORDS = 128
 # Words in capitals are read in their usual spelling, inside a pair of tags that the model carries over.
 CAPITALS_TAGS = ("<kinmt.capitals>", "</kinmt.capitals>")
 # A model would take their slot for a noun.
@@ -84,7 +83,9 @@ class Reader:
         is_lowered = language in text.format.inline_casing
         self._alphabet = Alphabet(
             conventions.alphabet,
-            lambda character: UNKNOWN not in text.segmenter.encode(self._tokenize(character), is_lowered),
+            lambda character: (
+                UNKNOWN not in text.segmenter.of(language).encode(self._tokenize(character), is_lowered)
+            ),
         )
 
     def read(self, line: str, number: int = 0) -> list[Sentence]:

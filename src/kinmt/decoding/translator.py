@@ -49,7 +49,7 @@ class Translator:
         self._for_corpus = False
         self._export = folders[0] if configs[0].export and len(folders) == 1 else None
         self._members = [] if self._export else read_members(folders)
-        self._precision = precision
+        self._shape, self._precision = configs[0].shape, precision
         known = [set(member.languages) for config in configs for member in (config, *config.others)]
         self.languages = sorted(set.intersection(*known))
         # int8 in CTranslate2 is faster than torch on a CPU, and starts without it.
@@ -68,9 +68,8 @@ class Translator:
         if self._export or is_compiled:
             from kinmt.decoding.compiled import CompiledSearcher
 
-            return CompiledSearcher(
-                self._export or self._members[0], languages, self._text.vocabulary.has_markers, samples
-            )
+            model, has_markers = self._export or self._members[0], self._text.vocabulary.has_markers
+            return CompiledSearcher(model, self._shape, languages, has_markers, samples)
         from kinmt.decoding.search import Searcher
 
         return Searcher(self._models, languages)

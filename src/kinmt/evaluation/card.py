@@ -31,6 +31,7 @@ def publish_model(
     scores: list[ScoredTestSet],
     baselines: list[ScoredTestSet],
     base: str | None = None,
+    pretrained: Sequence[str] = (),
 ) -> None:
     publish_folder(out, model)
     join_hashes(out, hashes)
@@ -59,6 +60,11 @@ def publish_model(
         "## Data",
         "",
         *([f"It goes on from the model {_text(base)}, whose own data counts too.", ""] if base else []),
+        *(
+            f"It comes from the pretrained {_text(one)}. That model's text is not known, and may include the "
+            "test sets.\n"
+            for one in pretrained
+        ),
         *_table(("Corpus", "Languages", "Lines", "From", "Licence"), map(_credit_cells, data)),
         "",
         "The licences are as the recipe gives them, and may bind the model too.",

@@ -11,7 +11,8 @@ from kinmt.model.directions import Directions
 from kinmt.model.settings import Shape
 
 # 2 added designs, unigrams, inline casing, replacements, ensembles and exports. 3 added truecasing.
-# 4 added the reversible tokeniser, and the trained directions. Each format is valid in the next.
+# 4 added the reversible tokeniser, trained directions, pretrained models and a bias for each language.
+# Each format is valid in the next.
 FORMAT_VERSION = 4
 CONFIG_FILE = "config.json"
 CARD_FILE = "README.md"
@@ -36,9 +37,8 @@ class ModelConfig:
 
     def save(self, folder: Path) -> None:
         stored = asdict(self) | {"directions": self.directions.longest}
-        stored["others"] = [
-            {"shape": asdict(other.shape), "languages": other.languages} for other in self.others
-        ]
+        stored["shape"] = _stored(self.shape)
+        stored["others"] = [{"shape": _stored(one.shape), "languages": one.languages} for one in self.others]
         stored = {key: value for key, value in stored.items() if value or value == {}}
         # What is made of an older model stays the same bytes, so that its later stages are not trained again.
         version = FORMAT_VERSION if "directions" in stored else 3
@@ -59,6 +59,12 @@ class ModelConfig:
         raise KinmtError(
             f"{folder} has format {stored['format_version']}, newer than this kinmt reads. Upgrade kinmt."
         )
+
+
+def _stored(shape: Shape) -> dict[str, object]:
+    """Without what format 4 added, if it is as in all earlier models."""
+    added = ("input_norm", "opening_marker")
+    return {key: value for key, value in asdict(shape).items() if not (key in added and value)}
 
 
 def require_languages(wanted: Iterable[str], known: Collection[str]) -> None:

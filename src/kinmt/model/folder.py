@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import torch
-from safetensors.torch import save
+from safetensors.torch import save_file
 from torch import Tensor
 
 from kinmt.model.config import WEIGHTS_FILE, ModelConfig, opening
@@ -16,8 +16,10 @@ from kinmt.text.subwords import copy_subwords
 
 
 def save_weights(path: Path, tensors: dict[str, Tensor]) -> None:
-    # Not `save_file`, which makes the file unreadable to the rest of the user's group.
-    path.write_bytes(save({name: tensor.cpu().clone() for name, tensor in tensors.items()}))
+    path.touch()
+    mode = path.stat().st_mode
+    save_file({name: tensor.cpu().contiguous() for name, tensor in tensors.items()}, path)
+    path.chmod(mode)  # `save_file` makes it unreadable to the rest of the user's group.
 
 
 def save_model(
@@ -26,7 +28,8 @@ def save_model(
     """`weights` replace the model's own, which training holds in lower precision."""
     save_weights(folder / WEIGHTS_FILE, model.state_dict() | (weights or {}))
     ModelConfig(model.shape, model.languages, directions=model.directions).save(folder)
-    copy_subwords(subwords, folder)
+    if subwords != folder:
+        copy_subwords(subwords, folder)
 
 
 def save_ensemble(out: Path, models: list[Path]) -> None:

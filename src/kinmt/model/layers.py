@@ -4,6 +4,7 @@ States are [length * batch, width], position by position. In that order the head
 by side, so attention multiplies them where they are, without copies.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import torch
@@ -12,6 +13,8 @@ from torch import Tensor, nn
 
 from kinmt.model.dropout import Dropout, drop
 from kinmt.model.settings import Shape
+
+_ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {"relu": torch.relu_, "gelu": F.gelu, "swish": F.silu}
 
 
 class AttentionContext(NamedTuple):
@@ -154,7 +157,7 @@ class FeedForward(Sublayer):
         super().__init__(
             shape, expand=(shape.feed_forward, shape.width), output=(shape.width, shape.feed_forward)
         )
-        self._activate = torch.relu_ if shape.activation == "relu" else F.gelu
+        self._activate = _ACTIVATIONS[shape.activation]
 
     def forward(self, x: Tensor, context: AttentionContext) -> Tensor:
         return self._add(x, self._activate(self._linear("expand", self._read(x))), context.dropout)

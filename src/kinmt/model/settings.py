@@ -6,6 +6,8 @@ from typing import Literal
 from kinmt.settings import Settings, narrow, setting
 
 MAX_POSITIONS = 1024
+# The longest source, for a model that does not say how long its sentences were.
+MAX_SUBWORDS = 128
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,13 +21,30 @@ class Design(Settings):
     tie: Literal["all", "target", "none"] = setting(
         "One table for all; one for the target and the output; or three", "all"
     )
-    activation: Literal["relu", "gelu"] = setting("Of the feed-forward layers", "relu")
+    activation: Literal["relu", "gelu", "swish"] = setting("Of the feed-forward layers", "relu")
     biases: bool = setting("Biases in every matrix, and gains in every norm", False)
-    language: Literal["embedding", "token"] = setting(
-        "An embedding added at every position of both sides, or a target-language token that opens the "
-        "source",
+    language: Literal["embedding", "token", "both_tokens"] = setting(
+        "An embedding added at every position of both sides; a target-language token that opens the "
+        "source; or on each side a token for its own language, as in NLLB",
         "embedding",
     )
+    input_norm: bool = setting("With `norm: post`, the embeddings are normed too. Marian's are not", True)
+    opening_marker: bool = setting("The source opens with a marker. Marian's does not", True)
+
+    def __post_init__(self) -> None:
+        if self.language != "embedding" and not self.opening_marker:
+            raise ValueError("a language's token is added to the opening marker, so keep `opening_marker`")
+        if not self.has_stack_norms and self.positions == "rotary":
+            raise ValueError("rotary positions need `input_norm`")
+
+    @property
+    def has_stack_norms(self) -> bool:
+        return self.norm == "pre" or self.input_norm
+
+    @property
+    def target_prefix(self) -> int:
+        """Positions that the decoder reads before the one that predicts its first token."""
+        return int(self.language == "both_tokens")
 
 
 @dataclass(frozen=True)
@@ -70,6 +89,7 @@ class ModelSettings(Design):
     feed_forward: int | None = setting("By default 2 × width; 4 × width if large", None, ge=8, le=65_536)
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         # Rotary positions turn pairs of numbers, so a head's width is even.
         if self.heads and (self.width is None or self.width % (2 * self.heads)):
             raise ValueError(f"with {self.heads} heads, set `width` to a multiple of {2 * self.heads}")

@@ -19,7 +19,7 @@ from kinmt.model.directions import Directions
 from kinmt.model.dropout import NO_DROPOUT, Dropout, drop
 from kinmt.model.layers import AttentionContext, DecoderLayer, EncoderLayer, Memory, attention_mask
 from kinmt.model.settings import MAX_POSITIONS, Shape
-from kinmt.text.vocabulary import PAD, allowed_subwords
+from kinmt.text.vocabulary import END, PAD, allowed_subwords
 
 SOURCE, TARGET = 0, 1
 
@@ -28,6 +28,7 @@ class Transformer(nn.Module):
     language_units: Tensor
     language_bias: nn.Parameter | None
     embedding: Tensor
+    position_embedding: Tensor
     sinusoids: Tensor
     rotations: Tensor | None
 
@@ -49,8 +50,8 @@ class Transformer(nn.Module):
         self.encoder = nn.ModuleList(EncoderLayer(shape) for _ in range(shape.encoder_layers))
         self.decoder = nn.ModuleList(DecoderLayer(shape) for _ in range(shape.decoder_layers))
         # At the end of a pre-norm stack, and at the start of a post-norm one.
-        self.encoder_norm = nn.LayerNorm(shape.width)
-        self.decoder_norm = nn.LayerNorm(shape.width)
+        norm = nn.LayerNorm if shape.has_stack_norms else nn.Identity
+        self.encoder_norm, self.decoder_norm = norm(shape.width), norm(shape.width)
         self.register_buffer("language_units", torch.zeros(len(languages), vocabulary_size, dtype=torch.bool))
         # [language, vocabulary]: tells apart tokens to which a transfer has given one embedding.
         self.register_parameter("language_bias", None)
@@ -95,6 +96,13 @@ class Transformer(nn.Module):
         self.language_embedding = nn.Parameter(F.pad(self.language_embedding.data, (0, 0, 0, 0, 0, len(new))))
         self._pad_language_tables(len(new), 0)
 
+    def trim_vocabulary(self, kept: list[int]) -> None:
+        for name, old in (self.subword_tables() | {"output_bias": self.output_bias}).items():
+            self.register_parameter(name, nn.Parameter(old.data[kept]))
+        self.language_units = self.language_units[:, kept]
+        if self.language_bias is not None:
+            self.language_bias = nn.Parameter(self.language_bias.data[:, kept])
+
     @torch.no_grad()
     def grow_vocabulary(self, halves: list[tuple[int, int]]) -> None:
         """To as many tokens as `halves` has. A new token starts between its halves, or else near the mean."""
@@ -133,6 +141,8 @@ class Transformer(nn.Module):
         hidden: Tensor | None = None,
     ) -> list[Memory]:
         """Encode `source` [batch, length]. The decoder will not see the positions marked in `hidden`."""
+        if not self.shape.opening_marker:
+            source, hidden = source[:, 1:], None if hidden is None else hidden[:, 1:]
         steps = slice(source.shape[1])
         x = self._embed(source, SOURCE, self.input_context(languages, SOURCE, steps), dropout)
         mask = attention_mask(source == PAD, x.dtype)
@@ -154,6 +164,9 @@ class Transformer(nn.Module):
         positions: Tensor | None = None,
     ) -> Tensor:
         """States [length, batch, width] that predict the token after each of `tokens` [batch, length]."""
+        if prefix := self.shape.target_prefix:
+            tokens = F.pad(tokens, (prefix, 0), value=END)
+            positions = None if positions is None else F.pad(positions + prefix, (prefix, 0))
         length = tokens.shape[1]
         context = self.input_context(languages, TARGET, slice(length) if positions is None else positions.T)
         x = self._embed(tokens, TARGET, context, dropout)
@@ -161,7 +174,8 @@ class Transformer(nn.Module):
         attention = self._attention_context(
             slice(length), length, dropout, attention_mask(future, x.dtype)[:, 0, 0]
         )
-        return self._decode(x, attention, memories, [None] * len(memories)).view(length, len(tokens), -1)
+        states = self._decode(x, attention, memories, [None] * len(memories)).view(length, len(tokens), -1)
+        return states[prefix:]
 
     def decode_step(
         self, tokens: Tensor, context: Tensor, memories: list[Memory], caches: list[Tensor]
@@ -193,11 +207,12 @@ class Transformer(nn.Module):
         context = context.view(len(context), -1, self.shape.width)
         if self.shape.language == "embedding":
             return context + self.language_embedding[self.languages.index(languages[side]), side]
-        if side == TARGET:
+        if self.shape.language == "token" and side == TARGET:
             return context
-        # The target language's token stands in the place of the source's opening marker.
-        token = scale * self.language_embedding[self.languages.index(languages[TARGET]), SOURCE]
-        return torch.cat([context[:1] + token, context[1:]])
+        # A language's token is added to an opening marker, and so stands in its place.
+        language = languages[TARGET if self.shape.language == "token" else side]
+        token, at = scale * self.language_embedding[self.languages.index(language), side], int(side == TARGET)
+        return torch.cat([context[:at], context[at : at + 1] + token, context[at + 1 :]])
 
     def _embed(self, tokens: Tensor, side: int, context: Tensor, dropout: Dropout) -> Tensor:
         subwords = F.embedding(tokens.T, self.input_table(side))

@@ -1,19 +1,15 @@
-"""The jobs that take a recipe's text from its files to its ids."""
+"""The jobs that take a recipe's text from its files to cleaned corpora."""
 
 import math
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import cache, cached_property
-from itertools import filterfalse
-from typing import Any
+from functools import cached_property
 
 from kinmt.corpus.rows import Shard
 from kinmt.decoding.settings import SearchSettings
 from kinmt.errors import KinmtError
-from kinmt.model.config import ModelConfig
 from kinmt.recipe import jobs
-from kinmt.recipe.job import Unkeyed
 from kinmt.recipe.schema import Recipe, Rewrite, Translate
 from kinmt.recipe.sources import SourcePlanner
 from kinmt.recipe.validation import choices, look_up
@@ -30,13 +26,13 @@ def with_language(sides: Mapping[str, list[str]], language: str, key: str) -> li
 
 
 class CorpusPlanner:
-    def __init__(self, recipe: Recipe, model_of: Callable[[str], jobs.Model]) -> None:
+    def __init__(self, recipe: Recipe, model_of: Callable[[str, tuple[str, str], str], jobs.Model]) -> None:
+        """`model_of` gives a stage's model, for translating in a direction that a key names."""
         self._recipe = recipe
         self._model_of = model_of
         self.sources = SourcePlanner(recipe)
         self._tokenizer = self.sources.text_format.tokenizer
         self._under_way: list[str] = []
-        self.encoded = cache(self._encoded)
         self.cleaned_so_far: dict[str, jobs.Clean] = {}
         self.rewriters: dict[str, jobs.LearnRewriter] = {}
 
@@ -76,12 +72,13 @@ class CorpusPlanner:
     def _translated(self, name: str, translate: Translate) -> jobs.Text:
         recipe, key = self._recipe, f"corpora.{name}.translate"
         look_up(recipe.stages, translate.stage, "stage", f"{key}.with")
+        direction = translate.direction(self.languages(translate.corpus, key))
         shards = [
             jobs.BackTranslate(
                 f"translate {translate.corpus} into {translate.into}",
-                languages=translate.direction(self.languages(translate.corpus, key)),
+                languages=direction,
                 corpus=self.cleaned(translate.corpus),
-                model=self._model_of(translate.stage),
+                model=self._model_of(translate.stage, direction, key),
                 settings=narrow(translate, SearchSettings),
                 seed=recipe.seed,
                 shard=Shard(index, recipe.shards),
@@ -144,65 +141,11 @@ class CorpusPlanner:
             )
         return self.cleaned_so_far[name]
 
-    def _tokenized(self, name: str, corpus: jobs.Text | None = None) -> jobs.Tokenize:
-        return jobs.Tokenize(
-            f"tokenise {name}", corpus=corpus or self.cleaned(name), settings=self._tokenizer
-        )
-
-    def _needs_model(self, name: str) -> bool:
+    def needs_model(self, name: str) -> bool:
         self.languages(name, "corpora")
         corpus = self._recipe.corpora[name]
-        return bool(corpus.derivation and (corpus.translate or self._needs_model(corpus.derivation.corpus)))
+        return bool(corpus.derivation and (corpus.translate or self.needs_model(corpus.derivation.corpus)))
 
     @cached_property
-    def _subword_corpora(self) -> list[str]:
-        named = self._recipe.text.subwords.corpora
-        for name in named or ():
-            look_up(self._recipe.corpora, name, "corpus", "text.subwords.corpora")
-        return sorted(set(named or filterfalse(self._needs_model, self._recipe.corpora)))
-
-    @cached_property
-    def subword_languages(self) -> set[str]:
-        return {language for name in self._subword_corpora for language in self.languages(name, "text")}
-
-    @cached_property
-    def base_languages(self) -> set[str]:
-        base = self.sources.base_model
-        return set(ModelConfig.load(base.path).languages) if base else set()
-
-    @cached_property
-    def subwords(self) -> jobs.LearnSubwords | jobs.ExtendSubwords:
-        settings, text = self._recipe.text.subwords, self.sources.text_format
-        with self.resolving("text.subwords"):
-            corpora = [self._tokenized(name) for name in self._subword_corpora]
-        known = {language for name in self._recipe.corpora for language in self.languages(name, "text")}
-        for key in ("inline_casing", "replace"):
-            for language in set(getattr(self._recipe.text, key)) - known:
-                raise KinmtError(f"text.{key}: no corpus has {language}. {choices(language, sorted(known))}")
-        shared: dict[str, Any] = {"corpora": corpora, "seed": self._recipe.seed, "size": settings.size}
-        if base := self.sources.base_model:
-            new = sorted(self.subword_languages - self.base_languages)
-            return jobs.ExtendSubwords(
-                "extend subwords", model=base, new_languages=new, replace=text.replace, **shared
-            )
-        return jobs.LearnSubwords(
-            "learn subwords",
-            tokenizer=self._tokenizer,
-            sample=settings.sample,
-            codes=self.sources.source(settings.codes, "text.subwords.codes") if settings.codes else None,
-            kind=text.subwords,
-            inline_casing=text.inline_casing,
-            replace=text.replace,
-            truecase=text.truecase,
-            **shared,
-        )
-
-    def _encoded(self, name: str, corpus: jobs.Text | None = None) -> jobs.Encode:
-        return jobs.Encode(f"encode {name}", tokenized=self._tokenized(name, corpus), subwords=self.subwords)
-
-    def dev_set(self, name: str) -> jobs.Record:
-        raw = self.sources.raw("dev", name)
-        encoded = self._encoded(f"dev.{name}", raw)
-        if self._tokenizer.is_reversible:
-            return {"text": raw, "encoded": encoded}
-        return {"text": Unkeyed(raw), "tokenized": encoded.tokenized, "encoded": encoded}
+    def all_languages(self) -> set[str]:
+        return {language for name in self._recipe.corpora for language in self.languages(name, "corpora")}

@@ -10,11 +10,11 @@ from kinmt.decoding.settings import DEFAULT_BEAM
 from kinmt.model.config import ModelConfig
 from kinmt.model.settings import ModelSettings, Shape
 from kinmt.recipe import jobs
-from kinmt.recipe.job import Job
-from kinmt.text.settings import characters_per_subword, default_size
+from kinmt.recipe.job import Job, Source
+from kinmt.text.settings import MOST_PIECES, characters_per_subword, default_size
 from kinmt.text.vocabulary import Vocabulary
 from kinmt.training.schedule import Schedule
-from kinmt.training.settings import Pace, TrainingSettings
+from kinmt.training.settings import Pace, TrainingSettings, for_fine_tuning
 
 _START_SECONDS, _START_MB, _TORCH_MB = 0.3, 200, 500
 _GENERATED_LINE, _USUAL_LINE, _COMPRESSION = 40, 100, 3
@@ -103,7 +103,9 @@ class Estimator:
         """The shape and vocabulary of the model that a job makes or uses, and how it was first trained."""
         while parent := _model_in(job):
             job = parent
-        if isinstance(job, jobs.AdoptModel):
+        if isinstance(job, jobs.ImportModel):
+            return job.shape, MOST_PIECES, for_fine_tuning(TrainingSettings()).for_timing()
+        if isinstance(job, jobs.AdoptModel) and isinstance(job.model, Source):
             folder = job.model.path
             return ModelConfig.load(folder).shape, len(Vocabulary.load(folder)), TrainingSettings()
         assert isinstance(job, jobs.Train) and isinstance(job.start, ModelSettings)

@@ -6,7 +6,7 @@ from kinmt.corpus import settings as corpus_settings
 from kinmt.corpus.rows import Shard
 from kinmt.decoding.settings import SearchSettings
 from kinmt.evaluation.settings import BleuTokenizer
-from kinmt.model.settings import ModelSettings
+from kinmt.model.settings import ModelSettings, Shape
 from kinmt.recipe.job import Cost, Job, Source, Unkeyed
 from kinmt.text.settings import TokenizerSettings
 from kinmt.training.settings import TrainingSettings
@@ -97,9 +97,16 @@ class LearnSubwords(Job):
     is_cached, cost = True, Cost(seconds=3, seconds_per_mb=0.1, memory=2_000, memory_per_mb=0.5)
 
 
+class ImportModel(Model):
+    repository: Record
+    shape: Shape
+    languages: dict[str, str]
+    replace: Replacements
+
+
 class ExtendSubwords(Job):
     corpora: list[Tokenize]
-    model: Source
+    model: Source | ImportModel
     new_languages: list[str]
     replace: Replacements
     seed: int
@@ -127,7 +134,7 @@ class Train(Model):
 
 
 class AdoptModel(Model):
-    model: Source
+    model: Source | ImportModel
     subwords: LearnSubwords | ExtendSubwords
     test_sets: dict[str, Text]
 
@@ -279,6 +286,7 @@ class PublishModel(Job):
     scores: list[Record]
     baselines: list[Record]
     base: str | None
+    pretrained: list[str] | None = None
 
 
 class PublishTranslations(Job):

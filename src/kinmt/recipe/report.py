@@ -78,4 +78,4 @@ def _summary(stage: Stage) -> str:
         return f"transfer {stage.transfer.kin} → {stage.transfer.into}"
     if stage.train:
         return ", ".join(dict.fromkeys(task.objective for task in stage.train))
-    return "ensemble" if stage.ensemble else "average"
+    return "ensemble" if stage.ensemble else "average" if stage.average else "as it is"

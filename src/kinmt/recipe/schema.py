@@ -237,11 +237,12 @@ class Stage(TrainingSettings):
     """Stage
 
     Give one of `train`, `transfer`, `average` and `ensemble`. With `train`, it takes all
-    [training](#training) keys.
+    [training](#training) keys. With none of them, it is the model in `from` as it is.
     """
 
     parent: str | None = setting(
-        "The stage whose weights it starts from, or the path of a model folder, with a `/` in it",
+        "The stage whose weights it starts from; the path of a model folder, with a `/` in it; or a "
+        "[pretrained model](pretrained.md), as `hf:NAME` or `hf:NAME@REVISION`",
         None,
         alias="from",
     )
@@ -257,14 +258,15 @@ class Stage(TrainingSettings):
     def __post_init__(self) -> None:
         super().__post_init__()
         kinds = [kind for kind in STAGE_KINDS if getattr(self, kind)]
-        if len(kinds) != 1:
+        if len(kinds) != 1 and (kinds or not self.base_model):
             raise ValueError(f"give exactly one of {', '.join(f'`{kind}`' for kind in STAGE_KINDS)}")
         if self.model and (self.parent or not self.train):
             raise ValueError("only a stage that trains a new model takes `model`, so remove it")
         if self.train:
             return
         if narrow(self, TrainingSettings) != TrainingSettings() or self.seed:
-            raise ValueError(f"this stage does not train, so it takes only `from`, `{kinds[0]}` and `test`")
+            keys = "".join(f", `{kind}`" for kind in kinds)
+            raise ValueError(f"this stage does not train, so it takes only `from`{keys} and `test`")
         if self.members and (self.parent or (self.average and self.average.best)):
             raise ValueError("a stage that combines other stages takes no `from` and no `best`")
         if not self.members and self.parent is None:
@@ -276,8 +278,8 @@ class Stage(TrainingSettings):
 
     @property
     def base_model(self) -> str | None:
-        """The folder that `from` gives. No stage's name holds a slash or a dot."""
-        return self.parent if self.parent and {"/", "."} & set(self.parent) else None
+        """The folder or the pretrained model that `from` gives. No stage's name holds these marks."""
+        return self.parent if self.parent and {"/", ".", ":"} & set(self.parent) else None
 
 
 @dataclass(frozen=True)
@@ -293,6 +295,9 @@ class Recipe(Settings):
     test: dict[str, TestSet] = setting("Parallel text that fills the table", {})
     clean: CleanSettings = setting("Filters for all corpora", CleanSettings())
     text: TextSettings = setting("How text is tokenised and cut into subwords", TextSettings())
+    kin: dict[str, str] = setting(
+        "For each language that a pretrained model lacks, the one that it starts from, as in `{dsb: cs}`", {}
+    )
     model: ModelSettings = setting("The shape of new models", ModelSettings())
     training: TrainingSettings = setting(
         "Settings for all stages that train. A stage's own settings win", TrainingSettings()

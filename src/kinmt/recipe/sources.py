@@ -1,6 +1,7 @@
 """The jobs that read a recipe's own text: its plain corpora, and its dev and test sets."""
 
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -11,6 +12,7 @@ from kinmt.corpus.fetch import file_name, public_url
 from kinmt.corpus.settings import File
 from kinmt.errors import KinmtError
 from kinmt.model.config import ModelConfig, opening
+from kinmt.pretrained.repository import HUB_PREFIX, Repository
 from kinmt.recipe import jobs
 from kinmt.recipe.job import Inside, Source
 from kinmt.recipe.schema import DevSet, Recipe, Text, TextSettings
@@ -25,10 +27,20 @@ class SourcePlanner:
         # A message for each file that is not there.
         self.missing: list[str] = []
 
+    def is_pretrained(self, written: str) -> bool:
+        return written.startswith(HUB_PREFIX) or Repository.is_in(self._located(written))
+
+    def _located(self, written: str) -> Path:
+        return Path(self._recipe.data).expanduser() / Path(written).expanduser()
+
     @cached_property
     def base_model(self) -> Source | None:
         """The existing model that stages start from, and whose subwords the recipe then has."""
-        folders = {stage.base_model: name for name, stage in self._recipe.stages.items() if stage.base_model}
+        folders = {
+            stage.base_model: name
+            for name, stage in self._recipe.stages.items()
+            if stage.base_model and not self.is_pretrained(stage.base_model)
+        }
         if not folders:
             return None
         if len(folders) > 1:
@@ -38,7 +50,8 @@ class SourcePlanner:
         ((written, name),) = folders.items()
         model = self.source(written, f"stages.{name}.from", "folder")
         if not model.path.is_dir():
-            raise KinmtError(self.missing[-1])
+            hint = f" For a model on Hugging Face, write `{HUB_PREFIX}{written}`."
+            raise KinmtError(self.missing[-1] + hint * bool(re.fullmatch(r"\w[\w.-]*/[\w.-]+", written)))
         if model.path.resolve().is_relative_to(Path(self._recipe.results).expanduser().resolve()):
             raise KinmtError(
                 f"stages.{name}.from: this run could overwrite {written}. Copy it out of the results first."
@@ -161,7 +174,7 @@ class SourcePlanner:
         return {"path": path, "sha256": file.sha256, "member": file.member, "take": file.take}
 
     def source(self, written: str, key: str, kind: str = "file") -> Source:
-        path = Path(self._recipe.data).expanduser() / Path(written).expanduser()
+        path = self._located(written)
         if not (os.path.isfile if kind == "file" else os.path.isdir)(path):
             self.missing.append(
                 f"{key}: there is no {kind} {path}. Correct the path, or say where relative paths start "

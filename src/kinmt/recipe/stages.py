@@ -1,13 +1,17 @@
 """The jobs that make each stage's model."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from kinmt.errors import KinmtError
+from kinmt.pretrained.repository import HUB_PREFIX
 from kinmt.recipe import jobs
 from kinmt.recipe.corpora import CorpusPlanner, with_language
-from kinmt.recipe.job import Unkeyed
+from kinmt.recipe.job import Source, Unkeyed
+from kinmt.recipe.pretrained import PretrainedPlanner
 from kinmt.recipe.schema import Recipe, Stage
 from kinmt.recipe.validation import choices, look_up
+from kinmt.recipe.vocabulary import VocabularyPlanner
 from kinmt.settings import narrow
 from kinmt.training.settings import Direction, RoundTrip, Route, TaskSettings, TrainingSettings
 from kinmt.transfer.settings import TransferSettings
@@ -22,7 +26,11 @@ class StagePlanner:
         self._prefix = prefix
         self._models: dict[str, jobs.Model] = {}
         self._trained_languages: dict[str, set[str]] = {}
-        self.corpora = CorpusPlanner(recipe, self.model)
+        self.corpora = CorpusPlanner(recipe, self.translating)
+        self._own_vocabulary = VocabularyPlanner(recipe, self.corpora)
+        # By what `from` says.
+        self.pretrained: dict[str, PretrainedPlanner] = {}
+        self.vocabularies: dict[str, VocabularyPlanner] = {}
         self.dictionaries: dict[str, jobs.BuildDictionary] = {}
 
     def model(self, name: str) -> jobs.Model:
@@ -30,24 +38,46 @@ class StagePlanner:
             stage = self._recipe.stages[name]
             with self.corpora.resolving(f"stages.{name}"):
                 parent = self._parent(name, stage)
+                if isinstance(parent, jobs.ImportModel) and (stage.train or stage.transfer):
+                    parent = self._adopted(name, parent, {})
                 if stage.train:
                     self._models[name] = self._train(name, stage, parent)
                 elif stage.transfer and parent:
                     self._models[name] = self._transfer(name, stage.transfer, parent)
+                elif parent and not stage.average:
+                    self._models[name] = parent
                 else:
                     self._models[name] = self._combine(name, stage, parent)
         return self._models[name]
 
+    def translating(self, name: str, languages: Iterable[str], key: str) -> jobs.Model:
+        model = self.model(name)
+        self.vocabularies[name].require(set(languages), key)
+        return model
+
+    def _adopted(
+        self, name: str, model: Source | jobs.ImportModel, tests: dict[str, jobs.Text]
+    ) -> jobs.Model:
+        label = f"open the model for {self._prefix}{name}"
+        return jobs.AdoptModel(label, model=model, subwords=self.vocabularies[name].subwords, test_sets=tests)
+
+    def _base_model(self, name: str, written: str) -> jobs.Model:
+        sources, key = self.corpora.sources, f"stages.{name}.from"
+        if not sources.is_pretrained(written) and sources.base_model:
+            tests = {test: sources.raw("test", test) for test in self._recipe.test}
+            return self._adopted(name, sources.base_model, tests)
+        if written not in self.pretrained:
+            folder = None if written.startswith(HUB_PREFIX) else sources.source(written, key, "folder")
+            self.pretrained[written] = PretrainedPlanner(self._recipe, self.corpora, written, folder)
+        self.vocabularies[name] = self.pretrained[written]
+        return self.pretrained[written].imported
+
     def _parent(self, name: str, stage: Stage) -> jobs.Model | None:
-        self._trained_languages[name] = set()
-        if stage.base_model and (base := self.corpora.sources.base_model):
-            self._trained_languages[name] |= self.corpora.base_languages
-            return jobs.AdoptModel(
-                f"open the model for {self._prefix}{name}",
-                model=base,
-                subwords=self.corpora.subwords,
-                test_sets={test: self.corpora.sources.raw("test", test) for test in self._recipe.test},
-            )
+        self._trained_languages[name], self.vocabularies[name] = set(), self._own_vocabulary
+        if stage.base_model:
+            model = self._base_model(name, stage.base_model)
+            self._trained_languages[name] |= self.vocabularies[name].base_languages
+            return model
         if stage.parent is None:
             return None
         if look_up(self._recipe.stages, stage.parent, "stage", f"stages.{name}.from").ensemble:
@@ -57,6 +87,7 @@ class StagePlanner:
     def _inherit(self, name: str, parent: str) -> jobs.Model:
         model = self.model(parent)
         self._trained_languages[name] |= self._trained_languages[parent]
+        self.vocabularies[name] = self.vocabularies[parent]
         return model
 
     def _combine(self, name: str, stage: Stage, parent: jobs.Model | None) -> jobs.Model:
@@ -89,7 +120,9 @@ class StagePlanner:
         ]
         directions = {(route.source, route.target) for route in routes}
         self._trained_languages[name] |= {language for route in routes for language in vars(route).values()}
-        dev = self._dev_sets(stage, directions, f"stages.{name}.validate")
+        vocabulary = self.vocabularies[name]
+        vocabulary.require(self._trained_languages[name], f"stages.{name}.train")
+        dev = self._dev_sets(stage, vocabulary, directions, f"stages.{name}.validate")
         if (stage.stop.patience or stage.optimizer.decay == "plateau") and not dev:
             key = "stop.patience" if stage.stop.patience else "optimizer.decay"
             raise KinmtError(
@@ -98,11 +131,11 @@ class StagePlanner:
             )
         return jobs.Train(
             f"train {self._prefix}{name}",
-            settings=narrow(stage, TrainingSettings),
-            corpora={task.corpus: self.corpora.encoded(task.corpus) for task in stage.train},
+            settings=vocabulary.with_defaults(narrow(stage, TrainingSettings)),
+            corpora={task.corpus: vocabulary.encoded(task.corpus) for task in stage.train},
             dev=dev,
-            subwords=self.corpora.subwords,
-            languages=sorted(self.corpora.subword_languages | self._trained_languages[name]),
+            subwords=vocabulary.subwords,
+            languages=sorted(vocabulary.languages | self._trained_languages[name]),
             start=parent or stage.model or self._recipe.model,
             seed=(self._recipe.seed + _STAGE_SEED_STEP * stage.seed) % 2**31,
             budget=self._recipe.budget,
@@ -119,8 +152,7 @@ class StagePlanner:
             raise KinmtError(
                 f"{key}.into: {task.corpus} has no {task.into}. {choices(str(task.into), sides)}"
             )
-        known = {language for name in self._recipe.corpora for language in self.corpora.languages(name, key)}
-        known |= self.corpora.base_languages
+        known = self.corpora.all_languages | self._own_vocabulary.base_languages
         if task.via not in (None, *known):
             raise KinmtError(f"{key}.via: no corpus has {task.via}. {choices(str(task.via), sorted(known))}")
         if not (routes := task.routes(sides)):
@@ -135,7 +167,9 @@ class StagePlanner:
                 "Back-translate with a `translate` corpus, or remove `text.inline_casing`."
             )
 
-    def _round_trips(self, trip: RoundTrip, trained: set[Direction], key: str) -> list[dict[str, Any]]:
+    def _round_trips(
+        self, trip: RoundTrip, vocabulary: VocabularyPlanner, trained: set[Direction], key: str
+    ) -> list[dict[str, Any]]:
         self._refuse_inline_casing(trip.via, f"{key}.via")
         sides = self.corpora.languages(trip.corpus, f"{key}.corpus")
         known = sorted({language for direction in trained for language in direction} - set(sides))
@@ -144,25 +178,27 @@ class StagePlanner:
                 f"{key}.via: name another language that this stage trains. {choices(trip.via, known)}"
             )
         text = {
-            "encoded": self.corpora.encoded(trip.corpus),
+            "encoded": vocabulary.encoded(trip.corpus),
             "text": Unkeyed(self.corpora.cleaned(trip.corpus)),
         }
         return [{"name": trip.corpus, "direction": (side, trip.via), **text} for side in sides]
 
-    def _dev_sets(self, stage: Stage, trained: set[Direction], key: str) -> list[dict[str, Any]]:
+    def _dev_sets(
+        self, stage: Stage, vocabulary: VocabularyPlanner, trained: set[Direction], key: str
+    ) -> list[dict[str, Any]]:
         """The named dev sets, or else those with a direction that the stage trains."""
         named, into = stage.validate.dev, stage.validate.into
         chosen = []
         if stage.validate.round_trip:
             chosen, named = (
-                self._round_trips(stage.validate.round_trip, trained, f"{key}.round_trip"),
+                self._round_trips(stage.validate.round_trip, vocabulary, trained, f"{key}.round_trip"),
                 named or (),
             )
         for name in sorted(set(self._recipe.dev if named is None else named)):
             look_up(self._recipe.dev, name, "dev set", f"{key}.dev")
             for direction in self.corpora.sources.directions("dev", name):
                 if (named is not None or direction in trained) and into in (None, direction[1]):
-                    chosen.append({"name": name, "direction": direction, **self.corpora.dev_set(name)})
+                    chosen.append({"name": name, "direction": direction, **vocabulary.dev_set(name)})
         if into is not None and not chosen:
             raise KinmtError(f"{key}.into: no dev set here has {into}. Name one in `validate.dev`.")
         return chosen
@@ -174,10 +210,11 @@ class StagePlanner:
             advice = choices(transfer.kin, sorted(trained))
             raise KinmtError(f"{key}.from: no earlier stage trains {transfer.kin}. {advice}")
         sides = self.corpora.sides(transfer.corpora, key)
-        subwords = self.corpora.subwords
+        vocabulary = self.vocabularies[name]
+        subwords = vocabulary.subwords
 
         def text_in(language: str, setting: str) -> list[jobs.Encode]:
-            return list(map(self.corpora.encoded, with_language(sides, language, f"{key}.{setting}")))
+            return list(map(vocabulary.encoded, with_language(sides, language, f"{key}.{setting}")))
 
         new, kin = (
             jobs.WordVectors(

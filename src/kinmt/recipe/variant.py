@@ -44,6 +44,7 @@ class VariantPlanner:
         named = recipe.stages[stage].test
         for test in dict.fromkeys(recipe.test if named is None else named):
             test_set = look_up(self.test_sets, test, "test set", f"stages.{stage}.test")
+            self.stages.translating(stage, self.sources.languages("test", test), f"test.{test}")
             self.translations[stage, test] = [
                 jobs.Translate(
                     f"translate {test} with {self.prefix}{stage}",
@@ -174,9 +175,17 @@ class VariantPlanner:
 
     def _publish_model(self, stage: str, run: int, system: str) -> Job:
         model, corpora, planner = self._runs[run].model(stage), self.recipe.corpora, self._runs[run].corpora
-        needed, learned_from = model.ancestry(), model.ancestry(skipping=planner.subwords)
+        needed = model.ancestry()
+        is_imported = isinstance(model, jobs.ImportModel)
+        learned_from = needed if is_imported else model.ancestry(self._runs[run].vocabularies[stage].subwords)
         used = {name: job for name, job in sorted(planner.cleaned_so_far.items()) if job.path in needed}
-        base = next((job.model for job in learned_from.values() if isinstance(job, jobs.AdoptModel)), None)
+        adopted = (job.model for job in learned_from.values() if isinstance(job, jobs.AdoptModel))
+        base = next((folder for folder in adopted if isinstance(folder, Source)), None)
+        pretrained = [
+            f"{one.about.repository}, licence {one.about.license}"
+            for one in self._runs[run].pretrained.values()
+            if one.imported.path in needed
+        ]
         # A derived corpus's real side is in the corpus that it is made from.
         real = [
             name for name, job in used.items() if job.path in learned_from and not corpora[name].derivation
@@ -203,6 +212,7 @@ class VariantPlanner:
             scores=[row | {"scores": [row["scores"][run]]} for row in self.stage_rows(only=stage)],
             baselines=[row for row in self.baseline_rows() if row["stage"] == COPY_STAGE],
             base=base.path.resolve().name if base else None,
+            pretrained=pretrained or None,
         )
 
 

@@ -48,19 +48,8 @@ class Bpe(Segmenter):
 
     def further_merges(self, words: Counter[str], size: int) -> list[Merge]:
         """At most `size` merges of the tokens that these words now have."""
-        spelt = Counter(
-            {"".join([chr(_FIRST_STAND_IN + i) for i in self._split(word)]): n for word, n in words.items()}
-        )
-
-        def subword(stand_ins: str) -> str:
-            return "".join(
-                [
-                    self.vocabulary.subwords[ord(stand_in) - _FIRST_STAND_IN]
-                    for stand_in in stand_ins.rstrip(WORD_END)
-                ]
-            )
-
-        return [(subword(left), subword(right)) for left, right in learn_merges(spelt, size)]
+        spelt = Counter({tuple(self._split(word)): count for word, count in words.items()})
+        return merges_of_tokens(spelt, self.vocabulary, size)
 
     def save(self, folder: Path, words: Counter[str]) -> None:
         """The third column of the codes says how often each merge applies to `words`."""
@@ -95,6 +84,18 @@ def learn_merges(words: Counter[str], size: int) -> list[Merge]:
     merges = dict.fromkeys((left, right) for left, right in json.loads(learner.to_str())["model"]["merges"])
     # The codes format could not tell a literal `</w>` from the end of a word.
     return [merge for merge in merges if _CODES_WORD_END not in "".join(merge)][:size]
+
+
+def merges_of_tokens(words: Counter[tuple[int, ...]], vocabulary: Vocabulary, size: int) -> list[Merge]:
+    """As `learn_merges`, for words that are given as ids."""
+    spelt = Counter({"".join([chr(_FIRST_STAND_IN + i) for i in ids]): n for ids, n in words.items()})
+
+    def subword(stand_ins: str) -> str:
+        return "".join(
+            [vocabulary.subwords[ord(one) - _FIRST_STAND_IN] for one in stand_ins.rstrip(WORD_END)]
+        )
+
+    return [(subword(left), subword(right)) for left, right in learn_merges(spelt, size)]
 
 
 def read_codes(path: Path) -> list[Merge]:

@@ -30,6 +30,9 @@ class Segmenter:
         self.vocabulary, self._split = vocabulary, split
         self._caches = {False: _WordIds(split), True: _WordIds(self._split_and_tag)}
 
+    def of(self, language: str) -> "Segmenter":
+        return self
+
     def encode(self, tokenized: str, inline_casing: bool = False) -> list[int]:
         return array("i", b"".join(map(self._caches[inline_casing].__getitem__, tokenized.split()))).tolist()
 

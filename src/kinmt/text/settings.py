@@ -9,6 +9,8 @@ from kinmt.files import read_json, write_json
 from kinmt.settings import Settings, setting
 
 TEXT_FILE = "text.json"
+# A pretrained vocabulary is trimmed to this. OPUS-MT's stay whole; NLLB-600M loses a third of its size.
+MOST_PIECES = 66_000
 TokenizerName = Literal["reversible", "moses", "none"]
 
 
@@ -58,11 +60,16 @@ class SubwordSettings(Settings):
 class TextFormat:
     """How a model's text is written, as its folder records it."""
 
-    subwords: Literal["bpe", "unigram"]
+    # `pieces` are a pretrained model's.
+    subwords: Literal["bpe", "unigram", "pieces"]
     tokenizer: TokenizerSettings
     inline_casing: tuple[str, ...] = ()
     replace: dict[str, dict[str, str]] = field(default_factory=dict)
     truecase: bool = False
+
+    @property
+    def has_conventions(self) -> bool:
+        return self.tokenizer.is_reversible or self.subwords == "pieces"
 
     def save(self, folder: Path) -> None:
         write_json(folder / TEXT_FILE, asdict(self))

@@ -23,6 +23,7 @@ from kinmt.text.conventions import (
     save_conventions,
 )
 from kinmt.text.markers import MARKERS
+from kinmt.text.pieces import Pieces
 from kinmt.text.pipeline import load_segmenter
 from kinmt.text.reversible import JOINER
 from kinmt.text.settings import TEXT_FILE, TextFormat, TokenizerSettings, default_size
@@ -81,6 +82,11 @@ def extend_subwords(
     """A model's tokens under their old ids, then new characters, then tokens learned on its new languages."""
     text, old = TextFormat.load(model), load_segmenter(model)
     parts, conventions = list(map(Rows, corpora)), {}
+    changed(text, replace=replace).save(out)
+    if isinstance(old, Pieces):
+        shutil.copyfile(model / CONVENTIONS_FILE, out / CONVENTIONS_FILE)
+        _fitted(old, parts, new_languages, size).save(out)
+        return
     if text.tokenizer.is_reversible:
         conventions = load_conventions(model)
         for language, learned in learn_conventions(parts, lines_by_language(parts)).items():
@@ -99,8 +105,28 @@ def extend_subwords(
         covering = Bpe.covering(old.merges, alphabet, old.vocabulary.subwords[RESERVED:])
         merges = old.merges + (covering.further_merges(words, size) if words else [])
         Bpe.covering(merges, (), covering.vocabulary.subwords[RESERVED:]).save(out, words)
-    changed(text, replace=replace).save(out)
     log.info("%d new units", len(load_segmenter(out).vocabulary) - len(old.vocabulary))
+
+
+def _fitted(old: Pieces, parts: list[Rows], new_languages: list[str], size: int | None) -> Pieces:
+    words: dict[str, Counter[str]] = {language: Counter() for language in sorted(lines_by_language(parts))}
+    for part in parts:
+        for language in part.languages:
+            for block in in_blocks(part.side(language), 10_000):
+                words[language].update(" ".join(block).split())
+    # Few, since each takes the place of pieces that the model knows.
+    size = (
+        size or default_size(sum(_length_in_words(words[one]) for one in new_languages if one in words)) // 4
+    )
+    fitted = old.fitted(words, new_languages, size)
+    kept = len(fitted.vocabulary.ids.keys() & old.vocabulary.ids)
+    log.info(
+        "%d of %d units stay, and %d are new",
+        kept,
+        len(old.vocabulary.ids),
+        len(fitted.vocabulary.ids) - kept,
+    )
+    return fitted
 
 
 def sample_equally(
@@ -164,8 +190,8 @@ def _characters(text: str) -> set[str]:
 
 def subword_files(folder: Path) -> list[str]:
     text = TextFormat.load(folder)
-    subwords = SCORES_FILE if text.subwords == "unigram" else CODES_FILE
-    return [TEXT_FILE, VOCABULARY_FILE, subwords, *[CONVENTIONS_FILE] * text.tokenizer.is_reversible]
+    own = {"unigram": [SCORES_FILE], "bpe": [CODES_FILE]}.get(text.subwords) or Pieces.files(folder)
+    return [TEXT_FILE, VOCABULARY_FILE, *own, *[CONVENTIONS_FILE] * text.has_conventions]
 
 
 def copy_subwords(source: Path, target: Path) -> None:

@@ -10,11 +10,11 @@ import tokenizers
 
 from kinmt.errors import KinmtError
 from kinmt.files import read_json, write_json
+from kinmt.text.pieces import SPACE_MARK
 from kinmt.text.segmenter import Segmenter
 from kinmt.text.vocabulary import RESERVED, UNKNOWN, WORD_END, Vocabulary
 
 SCORES_FILE = "unigram.json"
-_SPACE_MARK = "\u2581"
 
 
 class Unigram(Segmenter):
@@ -53,7 +53,7 @@ def learn_pieces(words: Counter[str], size: int) -> dict[str, float]:
     import sentencepiece
 
     # SentencePiece would take its own mark for a space. As a character it still gets a token.
-    words = Counter({word: count for word, count in words.items() if _SPACE_MARK not in word})
+    words = Counter({word: count for word, count in words.items() if SPACE_MARK not in word})
     fewest = len(set("".join(words))) + 2
     if size < fewest:
         raise KinmtError(
@@ -83,6 +83,6 @@ def learn_pieces(words: Counter[str], size: int) -> dict[str, float]:
         )
     pieces = sentencepiece.SentencePieceProcessor(model_proto=model.getvalue())
     return {
-        pieces.id_to_piece(index).replace(_SPACE_MARK, WORD_END): pieces.get_score(index)
+        pieces.id_to_piece(index).replace(SPACE_MARK, WORD_END): pieces.get_score(index)
         for index in range(1, len(pieces))
     }

@@ -65,7 +65,7 @@ class Vocabulary:
     def pieces(self) -> list[str]:
         """Each id as fastBPE writes it, for people and other tools: `@@` marks a word that goes on."""
         marked = [
-            subword[:-1] if subword.endswith(WORD_END) else f"{subword}@@"
+            subword[:-1] if subword.endswith(WORD_END) else f"{subword}@@".replace(" ", "\u2581")
             for subword in self.subwords[RESERVED:]
         ]
         return ["<pad>", "</s>", "<unk>", "<mask>", *marked]

@@ -10,7 +10,7 @@ from torch import Tensor
 from kinmt.corpus.seen import require_unseen
 from kinmt.errors import KinmtError
 from kinmt.model.folder import load_members, load_model, save_model
-from kinmt.text.vocabulary import Vocabulary
+from kinmt.text.vocabulary import RESERVED, Vocabulary
 from kinmt.training.selection import kept_checkpoints
 
 log = logging.getLogger(__name__)
@@ -47,9 +47,11 @@ def _mean(checkpoints: Iterable[dict[str, Tensor]]) -> dict[str, Tensor]:
 
 
 def adopt_model(out: Path, model: Path, subwords: Path, test_sets: dict[str, Path]) -> None:
-    """A user's model, with the tokens that its vocabulary has gained."""
+    """A user's model, without the tokens that its vocabulary has lost, and with those that it has gained."""
     if test_sets:
         require_unseen(model, test_sets)
     transformer = load_model(model)
-    transformer.grow_vocabulary(Vocabulary.load(subwords).halves())
+    old, new = Vocabulary.load(model), Vocabulary.load(subwords)
+    transformer.trim_vocabulary([*range(RESERVED), *(old.ids[one] for one in new.ids if one in old.ids)])
+    transformer.grow_vocabulary(new.halves())
     save_model(out, transformer, subwords)

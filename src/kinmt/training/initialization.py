@@ -42,7 +42,7 @@ def initialize(model: Transformer, seed: int, counts: np.ndarray, ngrams: CharNg
     signs = torch.ones(width)
     if model.shape.norm == "pre":
         signs[::2] = -1
-        model.decoder_norm.weight.copy_(_OUTPUT_GAIN * signs)
+        cast(nn.LayerNorm, model.decoder_norm).weight.copy_(_OUTPUT_GAIN * signs)
     for layer in model.decoder:
         weights = dict(cast(DecoderLayer, layer).cross_attention.named_parameters())
         weights["output"].copy_((nn.init.orthogonal_(weights["value"], generator=generator) * signs).T)

@@ -68,7 +68,7 @@ class Optimizer:
         for name, view in self.by_name(self._working).items():
             self._parameters[name].data = view
 
-        self._use_muon = settings.type == "muon"
+        self._use_muon = settings.is_muon
         self._clip_norm = settings.clip_norm
         self._weight_decay = settings.decay_of_weights
         self._matrix_size = sum(matrix.numel() for matrix in matrices.values())

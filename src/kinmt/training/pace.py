@@ -21,6 +21,7 @@ from kinmt.training.stage import build_trainer
 from kinmt.training.trainer import Trainer
 
 _SECONDS = 2.0
+_MOST_WEIGHTS = 40_000_000
 # Larger batches only take longer to measure.
 _MOST_CPU_TOKENS = 1_500
 
@@ -66,6 +67,12 @@ def per_second(work: Callable[[], int], seconds: float) -> float:
 
 def measure_pace(shape: Shape, subwords: int, settings: TrainingSettings, batch_tokens: int) -> Pace:
     on_gpu = best_device().type == "cuda"
+    # A pretrained model would take minutes and gigabytes to set up, so one layer of each kind stands for all.
+    if shape.parameters(0) > _MOST_WEIGHTS and shape.encoder_layers + shape.decoder_layers > 2:
+        thin = replace(shape, encoder_layers=1, decoder_layers=1)
+        few = max(100, subwords * thin.parameters(0) // shape.parameters(0))
+        share = thin.parameters(few) / shape.parameters(subwords)
+        return Pace(*(share * speed for speed in measure_pace(thin, few, settings, batch_tokens)))
     settings = replace(
         settings,
         train=(TaskSettings("mt", "a-b", into="b"),),

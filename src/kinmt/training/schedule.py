@@ -24,8 +24,8 @@ _GENERATING_EMBEDDING_FACTOR = 2
 def peak_rates(settings: TrainingSettings, width: int, continued: bool) -> tuple[float, float]:
     """For the layers' matrices, and for the embeddings and other parameters."""
     optimizer = settings.optimizer
-    default, factor = _DEFAULT_RATES[optimizer.type][continued], 1
-    if optimizer.type == "muon":
+    default, factor = _DEFAULT_RATES[optimizer.type or "muon"][continued], 1
+    if optimizer.is_muon:
         default *= 1 if continued else min(1, _FULL_RATE_WIDTH / width)
         generating = continued and any(task.kind.generates for task in settings.train)
         factor = _GENERATING_EMBEDDING_FACTOR if generating else _EMBEDDING_FACTOR
@@ -45,7 +45,7 @@ class Schedule:
         self.total_updates = self._scaled(min(limits)) if limits else None
         self.total_seconds = stop.minutes * 60 * budget if stop.minutes else None
         self.warmup = self._scaled(
-            _DEFAULT_WARMUP[optimizer.type] if optimizer.warmup is None else optimizer.warmup
+            _DEFAULT_WARMUP[optimizer.type or "muon"] if optimizer.warmup is None else optimizer.warmup
         )
         self.decay = optimizer.decay or ("linear" if stop.end_is_known else "inverse_sqrt")
         every = settings.validate.every or (None if stop.end_is_known else _OPEN_ENDED_VALIDATION_UPDATES)

@@ -1,6 +1,6 @@
 """What a stage trains on, how, and for how long."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from kinmt.settings import Settings, setting
@@ -112,8 +112,10 @@ class StopSettings(Settings):
 class OptimizerSettings(Settings):
     """Optimiser"""
 
-    type: Literal["muon", "adam"] = setting(
-        "Muon updates the layers' matrices, and leaves the rest to Adam", "muon"
+    type: Literal["muon", "adam"] | None = setting(
+        "By default Muon, which updates the layers' matrices and leaves the rest to Adam. A pretrained model "
+        "has [its own defaults](pretrained.md#fine-tuning)",
+        None,
     )
     rate: float | None = setting(
         "The peak rate of the layers' matrices. By default 0.003 × 128 / width, at most 0.003, and 0.0005 "
@@ -153,12 +155,16 @@ class OptimizerSettings(Settings):
     )
 
     @property
+    def is_muon(self) -> bool:
+        return self.type != "adam"
+
+    @property
     def decay_of_weights(self) -> float:
-        return 0.2 * (self.type == "muon") if self.weight_decay is None else self.weight_decay
+        return 0.2 * self.is_muon if self.weight_decay is None else self.weight_decay
 
     @property
     def shares_spelling(self) -> bool:
-        return self.type == "muon" if self.share_spelling is None else self.share_spelling
+        return self.is_muon if self.share_spelling is None else self.share_spelling
 
 
 @dataclass(frozen=True)
@@ -248,6 +254,21 @@ class TrainingSettings(Settings):
             key: getattr(self, key) for key in ("batch_tokens", "optimizer", "sampled_units", "precision")
         }
         return TrainingSettings(dropout=self.dropout or 0, **same)
+
+
+def for_fine_tuning(settings: TrainingSettings) -> TrainingSettings:
+    """A pretrained model goes on as it was trained: with Adam, dropout and a whole softmax."""
+    optimizer = settings.optimizer
+    if optimizer.type != "muon":
+        warmup = 100 if optimizer.warmup is None else optimizer.warmup
+        optimizer = replace(optimizer, type="adam", rate=optimizer.rate or 1e-4, warmup=warmup)
+    return replace(
+        settings,
+        optimizer=optimizer,
+        batch_tokens=settings.batch_tokens or 2_000,
+        dropout=0.1 if settings.dropout is None else settings.dropout,
+        sampled_units=settings.sampled_units or "all",
+    )
 
 
 class Pace(NamedTuple):

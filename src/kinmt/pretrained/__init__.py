@@ -1,0 +1,1 @@
+"""Published Marian (OPUS-MT) and M2M100 (NLLB) models, as Hugging Face holds them."""
