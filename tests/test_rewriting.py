@@ -127,7 +127,7 @@ def test_an_ending_changes_as_a_whole():
 
 def test_relatives_differ_in_endings_that_other_stems_have_too(tmp_path):
     words = words_of(tmp_path / "a", [*forms(STEMS, ["", "a", "ow"]), "kolisa", "kolisty", "dúnekow"][::-1])
-    families = Families(words)
+    families = Families(words.words)
 
     def relatives(word):
         return {words.words[rank] for rank in families.relatives[[words.ranks[word]]].indices}

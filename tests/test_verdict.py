@@ -29,7 +29,7 @@ def test_chrf_plus_plus_is_sacrebleus(toy, project):
 @pytest.mark.parametrize("metric", ["chrf", "bleu"])
 def test_validation_gives_the_score_of_users_translations(project, toy_model, metric, monkeypatch):
     # With the same weights and search as validation, and not in int8.
-    monkeypatch.setattr("kinmt.decoding.translator.expects_gpu", lambda: True)
+    monkeypatch.setattr("kinmt.decoding.engine.expects_gpu", lambda: True)
     for language in ("en", "qab"):
         lines = toy_lines(language, 30, seed=9)
         project.write(

@@ -197,6 +197,8 @@ def test_the_conda_environment_has_the_pinned_versions():
 
 
 def test_the_tests_run_on_the_oldest_libraries_that_are_allowed():
-    declared = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    extras = [line for extra in project["optional-dependencies"].values() for line in extra if ">=" in line]
+    declared = project["dependencies"] + extras
     floors = {re.sub(r"(\[\w+\])?>=([^,]+).*", r"==\2", line.lower()) for line in declared}
     assert floors <= set((ROOT / "envs/requirements.txt").read_text().lower().splitlines())

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from kinmt.errors import KinmtError
 
 if TYPE_CHECKING:
-    from kinmt.decoding.translator import Translator
+    from kinmt.translator import Translator
 
 __version__ = "0.6.0"
 __all__ = ["SNAKEFILE", "KinmtError", "Translator"]
@@ -20,7 +20,7 @@ if not SNAKEFILE.exists():
 def __getattr__(name: str) -> Any:
     # Imported on demand, since planning and most jobs must not pay for torch.
     if name == "Translator":
-        from kinmt.decoding.translator import Translator
+        from kinmt.translator import Translator
 
         return Translator
     raise AttributeError(f"module 'kinmt' has no attribute {name!r}")

@@ -34,7 +34,8 @@ def _parser() -> argparse.ArgumentParser:
     plan = commands.add_parser("plan", help="check a recipe's files, and estimate its time, memory and disk")
     run = commands.add_parser("run", help="run a recipe, from its corpora to its models and report")
     clean = commands.add_parser("clean", help="remove the intermediate files that a recipe no longer needs")
-    for command in (plan, run, clean):
+    update = commands.add_parser("update", help="teach the model the pairs that have joined its folder")
+    for command in (plan, run, update, clean):
         command.add_argument(
             "recipe",
             metavar="RECIPE",
@@ -42,7 +43,7 @@ def _parser() -> argparse.ArgumentParser:
             default="recipe.yaml",
             help=f"{_RECIPE_HELP} (default: recipe.yaml)",
         )
-    for command in (plan, clean):
+    for command in (plan, update, clean):
         command.add_argument(
             "--config", nargs="+", default=[], metavar="KEY=VALUE", help="results, data, mirror or budget"
         )
@@ -54,13 +55,31 @@ def _parser() -> argparse.ArgumentParser:
     )
     clean.add_argument("--yes", action="store_true", help="do not ask first")
 
-    translate = commands.add_parser("translate", help="translate standard input, one line for each line")
+    translate = commands.add_parser("translate", help="translate lines of text, or a document")
+    serve = commands.add_parser("serve", help="serve a page for translating, and LibreTranslate's API")
+    for command in (translate, serve):
+        command.add_argument(
+            "models",
+            metavar="MODEL",
+            nargs="+",
+            type=Path,
+            help="such as results/models/best; several make an ensemble",
+        )
+        command.add_argument("--glossary", type=Path, metavar="FILE", help="a table of terms to use")
+    serve.add_argument("--host", default="127.0.0.1", help="default: 127.0.0.1, for this machine alone")
+    serve.add_argument("--port", type=int, default=5000, help="default: 5000")
+    serve.add_argument(
+        "--allow-host", action="append", default=[], metavar="NAME", help="a name that a proxy gives it"
+    )
+    translate.add_argument("--input", type=Path, metavar="FILE", help="default: standard input")
+    translate.add_argument("--output", type=Path, metavar="FILE", help="default: standard output")
     translate.add_argument(
-        "models",
-        metavar="MODEL",
-        nargs="+",
-        type=Path,
-        help="such as results/models/best; several make an ensemble",
+        "--format",
+        choices=["text", "html", "markdown", "po", "xliff", "srt", "vtt", "docx"],
+        help="default: by the input's ending",
+    )
+    translate.add_argument(
+        "--scores", action="store_true", help="print a confidence and flags before each line"
     )
     translate.add_argument("--from", dest="source", required=True, metavar="LANGUAGE")
     translate.add_argument("--to", dest="target", required=True, metavar="LANGUAGE")

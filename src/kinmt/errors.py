@@ -1,5 +1,8 @@
 """The ways in which work ends early."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 # Work that finds this file in its state folder saves, and raises `Paused`.
 PAUSE_FILE = "pause"
 
@@ -10,3 +13,14 @@ class KinmtError(ValueError):
 
 class Paused(Exception):
     """Work was asked to stop, and has saved its state. The argument says whether it got any further."""
+
+
+@contextmanager
+def needing_extra(extra: str) -> Iterator[None]:
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise KinmtError(
+            f"this needs {error.name}, which is in kinmt's extra `{extra}`. "
+            f"In kinmt's folder, run: pip install '.[{extra}]'"
+        ) from None

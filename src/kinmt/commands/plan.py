@@ -15,7 +15,7 @@ from kinmt.recipe.report import stage_graph
 from kinmt.status import time_in_words
 
 
-def plan_of(options: Namespace) -> Plan:
+def overrides_of(options: Namespace) -> dict[str, Any]:
     overrides: dict[str, Any] = {}
     for setting in options.config:
         key, _, value = setting.partition("=")
@@ -23,7 +23,11 @@ def plan_of(options: Namespace) -> Plan:
             overrides[key] = float(value) if key == "budget" else value
         except ValueError:
             raise KinmtError(f"--config {setting}: expected a number, as in budget=0.1.") from None
-    return Plan(find_recipe(options.recipe), overrides)
+    return overrides
+
+
+def plan_of(options: Namespace) -> Plan:
+    return Plan(find_recipe(options.recipe), overrides_of(options))
 
 
 def size_in_words(size: float) -> str:

@@ -72,9 +72,7 @@ def find_corpora(folder: Path) -> tuple[list[Found], list[Path]]:
         if side := _SIDE.fullmatch(path.name):
             language = side["language"]
             sides[side["stem"]].setdefault(language.lower() if language.isalpha() else language, path)
-    named = {
-        language for stem, files in sides.items() if len(files) > 1 for language in _pair_in(stem, files)
-    }
+    named = {language for stem, files in sides.items() if len(files) > 1 for language in pair_in(stem, files)}
     found = [corpus for stem, files in sides.items() for corpus in _from_sides(stem, files, named)]
     known = {language for corpus in found for language in corpus.languages}
     used = {path for corpus in found for path in corpus.paths}
@@ -83,7 +81,7 @@ def find_corpora(folder: Path) -> tuple[list[Found], list[Path]]:
     return [_as_dev_or_test(corpus, found) for corpus in found], [path for path in paths if path not in used]
 
 
-def _pair_in(stem: str, likely: Collection[str] = ()) -> tuple[str, ...]:
+def pair_in(stem: str, likely: Collection[str] = ()) -> tuple[str, ...]:
     """The two languages that a name ends in."""
     for first in likely:
         for second in set(likely) - {first}:
@@ -102,7 +100,7 @@ def _role_in(stem: str, pair: tuple[str, ...]) -> str | None:
 
 def _from_sides(stem: str, files: dict[str, Path], named: set[str]) -> Iterator[Found]:
     """`named` are the languages of the pairs that are named in the folder."""
-    pair = _pair_in(stem, files)
+    pair = pair_in(stem, files)
     if pair and not set(pair) & set(files):
         pair = ()
     role = _role_in(stem, pair)
@@ -141,7 +139,7 @@ def _from_one_file(path: Path, known: set[str]) -> Iterator[Found]:
     """Its languages are in its name or, failing that, inside it."""
     if not (found := _BOTH_SIDES.fullmatch(path.name)):
         return
-    pair = _pair_in(found["stem"], known)
+    pair = pair_in(found["stem"], known)
     role = _role_in(found["stem"], pair)
     if not pair and found["form"].lower() != "txt" and role != "text":
         try:

@@ -48,6 +48,13 @@ def table_languages(lines: Iterator[str], name: str) -> list[Tag]:
     return []
 
 
+def header_names(lines: Iterator[str], name: str, languages: Sequence[str]) -> bool:
+    first = _rows(lines, name)[0]
+    with suppress(KinmtError):
+        return _header(first, name, languages)[0] >= 0
+    return False
+
+
 def _name_the_columns(languages: Sequence[str]) -> str:
     return f"Name the columns {languages[0]} and {languages[1]} in a first line."
 

@@ -68,7 +68,7 @@ def _units(stream: IO[bytes], name: str) -> Iterator[dict[str, str]]:
                 body = element
             elif event == "end" and _tag(element) == "tu":
                 yield {
-                    variant.get(_XML_LANGUAGE, variant.get("lang", "")).lower().replace("_", "-"): _words(
+                    variant.get(_XML_LANGUAGE, variant.get("lang", "")).lower().replace("_", "-"): words_of(
                         segment
                     )
                     for variant in element
@@ -99,10 +99,10 @@ def _code_for(language: str, segments: dict[str, str], scripts: dict[str, str], 
 
 
 def _tag(element: Element) -> str:
-    return element.tag.rpartition("}")[2]
+    return str(element.tag).rpartition("}")[2]
 
 
-def _words(segment: Element) -> str:
+def words_of(segment: Element) -> str:
     text = _text(segment)
     if "<" in text or _LONE_CODE in text:
         text = _OMEGAT_TAG.sub(lambda tag: _LONE_CODE * bool(tag[1]), text)

@@ -7,8 +7,8 @@ from itertools import islice, tee
 from pathlib import Path
 
 from kinmt.corpus.rows import Rows, Shard, write_rows
+from kinmt.decoding.engine import BLOCK_LINES, Engine
 from kinmt.decoding.settings import SearchSettings
-from kinmt.decoding.translator import BLOCK_LINES, Translator
 from kinmt.status import Status, tell_status
 
 
@@ -34,7 +34,7 @@ def back_translate(
         line for index, line in enumerate(rows.side(languages[0])) if index * lines % rows.lines < lines
     )
     originals, sources = tee(islice(chosen, first, last))
-    translations = Translator.for_corpus(model, languages).stream(
+    translations = Engine.for_corpus(model, languages).stream(
         sources,
         languages,
         replace(settings, beam=settings.beam or 1),
@@ -60,7 +60,7 @@ def translate_test_set(
     """Each direction into a file such as `dsb-de.txt`."""
     rows = Rows(test_set)
     first, second = rows.languages
-    translator = Translator.for_corpus(model, (first, second))
+    translator = Engine.for_corpus(model, (first, second))
     for source, target in ((first, second), (second, first)):
         if into in (None, target):
             with (out / f"{source}-{target}.txt").open("w", encoding="utf-8", newline="\n") as stream:

@@ -53,6 +53,7 @@ class Sentence:
     verbatim: Sequence[Verbatim] = ()
     # For each ICU message in it, the sentences of its branches, with its syntax between them.
     messages: Mapping[Verbatim, list["Sentence"]] = field(default_factory=dict)
+    raw: str = ""
 
 
 def parts_of(sentences: Iterable[Sentence]) -> Iterator[list[int]]:
@@ -117,6 +118,7 @@ class Reader:
         for text, spacing in zip(*self._layout.split(line), strict=True):
             sentences.append(self._sentence(text) if text else Sentence())
             sentences[-1].after += spacing
+            sentences[-1].raw = text
         return sentences
 
     def _sentence(self, raw: str) -> Sentence:

@@ -31,6 +31,9 @@ class Writer:
         return [self.write(sentences, remaining) for sentences in lines]
 
     def write(self, sentences: list[Sentence], outputs: Iterator[list[int]]) -> str:
+        return "".join(self.write_each(sentences, outputs))
+
+    def write_each(self, sentences: list[Sentence], outputs: Iterator[list[int]]) -> list[str]:
         """Takes an output for each of the sentences' parts."""
         texts = [self._sentence(sentence, outputs) for sentence in sentences]
         # Chinese and Japanese put no space after their stops, and other scripts do.
@@ -38,7 +41,7 @@ class Writer:
             if sentence.parts and following.parts and sentence.after in ("", " "):
                 text = texts[index].removesuffix(" ")
                 texts[index] = text if _WIDE_STOP.search(text[-4:]) else f"{text} "
-        return "".join(texts)
+        return texts
 
     def _sentence(self, sentence: Sentence, outputs: Iterator[list[int]]) -> str:
         texts = [self._decode(next(outputs)) for _ in sentence.parts]

@@ -60,8 +60,8 @@ class CorpusPlanner:
 
     def sides(self, names: tuple[str, ...] | None, section: str) -> dict[str, list[str]]:
         """The languages of these corpora, or else of all that are not made from others."""
-        corpora = self._recipe.corpora
-        chosen = names or [name for name, corpus in corpora.items() if not corpus.derivation]
+        corpora, added = self._recipe.corpora, self._recipe.added
+        chosen = names or [name for name in corpora.keys() - added if not corpora[name].derivation]
         return {name: self.languages(name, f"{section}.corpora") for name in sorted(chosen)}
 
     def word_list(self, name: str | None, languages: tuple[str, str], key: str) -> jobs.Clean | None:
@@ -133,7 +133,7 @@ class CorpusPlanner:
             self.cleaned_so_far[name] = jobs.Clean(
                 f"clean {name}",
                 corpus=raw,
-                held_out=self.sources.held_out,
+                held_out=self.sources.held_out(name in self._recipe.added),
                 settings=settings,
                 # A derived corpus may be in a language that the classifier has not seen.
                 languages=self._language_model if settings.language and not corpus.derivation else None,

@@ -12,6 +12,7 @@ from ruamel.yaml import YAML, YAMLError
 from kinmt.corpus.lines import read_lines
 from kinmt.errors import KinmtError
 from kinmt.recipe.schema import MAIN_VARIANT, Recipe, check_name
+from kinmt.recipe.update import add_update
 from kinmt.recipe.validation import choices, validate
 
 COMMAND_LINE_KEYS = ("results", "data", "mirror", "budget")
@@ -120,8 +121,9 @@ def _place(holder: Any, key: str, dotted: str) -> Any:
 
 def _build(written: dict[str, Any]) -> Recipe:
     data = json.loads(json.dumps(written))  # A copy in which no two keys share a value.
-    for section in ("corpora", "dev", "test"):
-        for entry in _mappings(data.get(section)):
+    added = [update.get("corpora") for update in _mappings({"update": data.get("update")})]
+    for section in (*map(data.get, ("corpora", "dev", "test")), *added):
+        for entry in _mappings(section):
             if entry.get("file") is not None:
                 entry["file"] = _spell_out(entry["file"])
             for sides in [
@@ -130,7 +132,7 @@ def _build(written: dict[str, Any]) -> Recipe:
             ]:
                 sides |= {language: _spell_out(side) for language, side in sides.items()}
     # Once before the shared settings are merged, so that a fault in them is reported where it is written.
-    validate(data)
+    add_update(data, validate(data))
     for corpus in data["corpora"].values():
         corpus["clean"] = data.get("clean", {}) | corpus.get("clean", {})
     for stage in data["stages"].values():

@@ -18,6 +18,7 @@ from kinmt.transfer.settings import RewriteSettings, TransferSettings
 
 MAIN_VARIANT = "main"
 BEST_MODEL = "best"
+UPDATE_STAGE, UPDATE_TEST_SET = "updated", "added"
 STAGE_KINDS = ("train", "transfer", "average", "ensemble")
 
 # Names become file names and table cells. A dot would split a variant's path.
@@ -98,7 +99,9 @@ class Text(Settings):
     files: dict[str, tuple[File, ...]] | None = setting(
         "One or two languages, each with its files", None, min_length=1, max_length=2
     )
-    file: tuple[File, ...] | None = setting("Both sides in one file: TSV, CSV or TMX", None, min_length=1)
+    file: tuple[File, ...] | None = setting(
+        "Both sides in one file: TSV, CSV, TMX, or what is reviewed in PO or XLIFF", None, min_length=1
+    )
     columns: tuple[str, str] | None = setting(
         "The languages of `file`, in the order of its columns if it has no header", None, alias="languages"
     )
@@ -283,6 +286,24 @@ class Stage(TrainingSettings):
 
 
 @dataclass(frozen=True)
+class Update(Settings):
+    """Update
+
+    It adds the stage `updated`, which goes on from the best one and becomes the best. No other stage is
+    trained again.
+    """
+
+    corpora: dict[str, Corpus] = setting("Parallel text that came later, such as corrections", min_length=1)
+    updates: int = setting("How long it trains. A quarter of them are on the new text", 400, ge=1)
+    held_out: int = setting("Lines of the first corpus that become the test set `added`", 0, ge=0)
+
+    def __post_init__(self) -> None:
+        for name, corpus in self.corpora.items():
+            if len(corpus.languages) != 2:
+                raise ValueError(f"{name} must be parallel text from files")
+
+
+@dataclass(frozen=True)
 class Recipe(Settings):
     """Recipe
 
@@ -308,6 +329,7 @@ class Recipe(Settings):
         "Scores to show beside ours, by `STAGE` or `VARIANT.STAGE`, test set, target language and metric", {}
     )
     report: ReportSettings = setting("What the report shows", ReportSettings())
+    update: Update | None = setting("Text that the finished model is to learn too", None)
     best: str | None = setting("The stage that `models/best` holds. By default the last", None)
     seed: int = setting(
         "With the same seed, CPU and threads, a run repeats bit for bit, unless a stage stops by `minutes`",
@@ -330,6 +352,11 @@ class Recipe(Settings):
     budget: float = setting(
         "Scales every stage's stop, warm-up and schedules, and `translate.lines`", 1.0, gt=0
     )
+
+    @property
+    def added(self) -> set[str]:
+        """The corpora that only the update reads."""
+        return set(self.update.corpora if self.update else ())
 
     def __post_init__(self) -> None:
         for name in self.corpora:

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +15,7 @@ from kinmt.model.config import ModelConfig, opening
 from kinmt.pretrained.repository import HUB_PREFIX, Repository
 from kinmt.recipe import jobs
 from kinmt.recipe.job import Inside, Source
-from kinmt.recipe.schema import DevSet, Recipe, Text, TextSettings
+from kinmt.recipe.schema import UPDATE_TEST_SET, DevSet, Recipe, Text, TextSettings
 from kinmt.recipe.validation import choices, look_up
 from kinmt.text.settings import SubwordSettings, TextFormat, TokenizerSettings
 
@@ -26,6 +26,7 @@ class SourcePlanner:
         self._mirrored: dict[str, str] = {}
         # A message for each file that is not there.
         self.missing: list[str] = []
+        self.held_out = cache(self._held_out)
 
     def is_pretrained(self, written: str) -> bool:
         return written.startswith(HUB_PREFIX) or Repository.is_in(self._located(written))
@@ -143,11 +144,12 @@ class SourcePlanner:
             for language, files in self._recipe.test[name].references.items()
         }
 
-    @cached_property
-    def held_out(self) -> list[jobs.Text]:
-        sets = [
-            self.raw(section, name) for section in ("dev", "test") for name in getattr(self._recipe, section)
-        ]
+    def _held_out(self, for_update: bool) -> list[jobs.Text]:
+        """An update's test set leaves the earlier corpora as they are, or all would be trained again."""
+        names = [(section, name) for section in ("dev", "test") for name in getattr(self._recipe, section)]
+        if self._recipe.update and not for_update:
+            names = [entry for entry in names if entry != ("test", UPDATE_TEST_SET)]
+        sets = [self.raw(*entry) for entry in names]
         for name in self._recipe.test:
             sets += [job for side in self.references(name).values() for job in side.values()]
         return sorted(sets, key=lambda job: job.key)

@@ -9,7 +9,7 @@ from kinmt.recipe import jobs
 from kinmt.recipe.corpora import CorpusPlanner, with_language
 from kinmt.recipe.job import Source, Unkeyed
 from kinmt.recipe.pretrained import PretrainedPlanner
-from kinmt.recipe.schema import Recipe, Stage
+from kinmt.recipe.schema import UPDATE_TEST_SET, Recipe, Stage
 from kinmt.recipe.validation import choices, look_up
 from kinmt.recipe.vocabulary import VocabularyPlanner
 from kinmt.settings import narrow
@@ -64,7 +64,8 @@ class StagePlanner:
     def _base_model(self, name: str, written: str) -> jobs.Model:
         sources, key = self.corpora.sources, f"stages.{name}.from"
         if not sources.is_pretrained(written) and sources.base_model:
-            tests = {test: sources.raw("test", test) for test in self._recipe.test}
+            names = self._recipe.test.keys() - ({UPDATE_TEST_SET} if self._recipe.update else set())
+            tests = {test: sources.raw("test", test) for test in sorted(names)}
             return self._adopted(name, sources.base_model, tests)
         if written not in self.pretrained:
             folder = None if written.startswith(HUB_PREFIX) else sources.source(written, key, "folder")

@@ -39,7 +39,9 @@ class VocabularyPlanner:
 
     @cached_property
     def _corpora_without_models(self) -> list[str]:
-        return sorted(filterfalse(self._corpora.needs_model, self._recipe.corpora))
+        return sorted(
+            filterfalse(self._corpora.needs_model, self._recipe.corpora.keys() - self._recipe.added)
+        )
 
     @cached_property
     def _subword_corpora(self) -> list[str]:

@@ -60,14 +60,14 @@ def tokenize(out: Path, corpus: Path, settings: TokenizerSettings) -> None:
     tokenizers = [Tokenizer(settings, language).tokenize for language in rows.languages]
 
     def tokenize_shard(folder: Path, shard: Shard) -> None:
-        text = map(_as_a_model_reads_it, rows.shard(shard)) if settings.is_reversible else rows.shard(shard)
+        text = map(as_a_model_reads_it, rows.shard(shard)) if settings.is_reversible else rows.shard(shard)
         write_rows(folder, rows.languages, (list(map(call, tokenizers, row)) for row in text))
 
     with in_shards(out, tokenize_shard) as shards:
         join_rows(out, shards)
 
 
-def _as_a_model_reads_it(row: Row) -> Row:
+def as_a_model_reads_it(row: Row) -> Row:
     """Without list marks, and with markers. A pair stays whole, since its sentences need not match."""
     marked = mark_row([decode_entities(side[after_list_mark(side) :]) for side in row])
     return [normalize(side, keep_spaces=True) for side in marked]

@@ -30,7 +30,7 @@ class Neighbours:
     """How often each word of a language stands beside or near each other one."""
 
     def __init__(self, language: Words) -> None:
-        self.language, self.families = language, Families(language)
+        self.language, self.families = language, Families(language.words)
         after, second = language.following(1), language.following(2)
         near = after + second
         wide = sum((language.following(distance) for distance in range(3, _REACH + 1)), near)

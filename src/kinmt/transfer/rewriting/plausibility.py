@@ -2,9 +2,8 @@
 
 import math
 from collections import Counter
-from functools import cache
 
-from kinmt.transfer.rewriting.spelling import END, START
+from kinmt.text.letters import LetterModel
 
 _ORDER = 5
 _LETTER_MODEL_WEIGHT = 0.35
@@ -21,25 +20,14 @@ class Plausibility:
     def __init__(self, counts: Counter[str]) -> None:
         self._words = counts
         self._stems = {word[: max(_SHORTEST_STEM, len(word) - cut)] for word in counts for cut in range(4)}
-        self._grams: Counter[str] = Counter()
-        for word in counts:
-            text = START * (_ORDER - 1) + word + END
-            for order in range(1, _ORDER + 1):
-                self._grams.update([text[end - order : end] for end in range(_ORDER - 1, len(text) + 1)])
-        self._grams[""] = sum(count for gram, count in self._grams.items() if len(gram) == 1)
-        self._probability = cache(self._estimate)
-
-    def _estimate(self, gram: str) -> float:
-        shorter = self._probability(gram[1:]) if len(gram) > 1 else 0.001
-        return (self._grams[gram] + 4 * shorter) / (self._grams[gram[:-1]] + 4)
+        self._letters = LetterModel(counts, _ORDER)
 
     def __call__(self, word: str, expected_count: float) -> float:
-        text = START * (_ORDER - 1) + word + END
-        letters = math.prod(
-            [self._probability(text[start : start + _ORDER]) for start in range(len(word) + 1)]
-        )
         unlike_frequency = abs(math.log((self._words[word] + 1) / (expected_count + 1)))
         stem = word[: max(_SHORTEST_STEM, len(word) - 2)]
         seen = _STEM_BONUS * (stem in self._stems) + _FORM_BONUS * (word in self._words)
         seen -= _UNLIKE_FREQUENCY_WEIGHT * unlike_frequency
-        return _LETTER_MODEL_WEIGHT * (math.log(letters + 1e-300) + _COST_OF_A_LETTER * len(word)) + seen
+        return (
+            _LETTER_MODEL_WEIGHT * (self._letters.log_probability(word) + _COST_OF_A_LETTER * len(word))
+            + seen
+        )

@@ -9,8 +9,8 @@ from typing import NamedTuple
 from rapidfuzz.distance import Levenshtein
 
 from kinmt.text.accents import fold
+from kinmt.text.letters import END, START
 
-START, END = "^", "$"
 # Letters seen to the left and right, from the least context to the most.
 _CONTEXTS = ((0, 0), (0, 1), (1, 1), (1, 2), (2, 2))
 _REACH = 2

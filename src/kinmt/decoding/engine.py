@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache, cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 from kinmt.corpus.rows import in_blocks
 from kinmt.decoding.reading import Reader, parts_of, sources_of
@@ -21,6 +21,7 @@ from kinmt.text.pipeline import TextPipeline
 
 if TYPE_CHECKING:
     from kinmt.decoding.compiled import CompiledSearcher
+    from kinmt.decoding.forced import ForcedDecoder
     from kinmt.decoding.search import Searcher
     from kinmt.model.device import Precision
     from kinmt.model.transformer import Transformer
@@ -35,8 +36,8 @@ class Translation(NamedTuple):
     score: float
 
 
-class Translator:
-    """Translates with a model folder, an export, or several models at once; on a GPU if there is one."""
+class Engine:
+    """Reads, searches and writes, with a model folder, an export, or several models at once."""
 
     def __init__(self, model: Folder | Sequence[Folder], *, precision: "Precision" = "auto") -> None:
         folders = [Path(model)] if isinstance(model, str | os.PathLike) else list(map(Path, model))
@@ -44,10 +45,11 @@ class Translator:
             raise KinmtError("Give at least one model folder.")
         configs = list(map(ModelConfig.load, folders))
         with opening(folders[0]):
-            self._text = TextPipeline(folders[0])
-        self._directions = Directions.shared_by([config.directions for config in configs])
+            self.text = TextPipeline(folders[0])
+        self.directions = Directions.shared_by([config.directions for config in configs])
         self._for_corpus = False
         self._export = folders[0] if configs[0].export and len(folders) == 1 else None
+        self.is_export = bool(self._export)
         self._members = [] if self._export else read_members(folders)
         self._shape, self._precision = configs[0].shape, precision
         known = [set(member.languages) for config in configs for member in (config, *config.others)]
@@ -56,9 +58,10 @@ class Translator:
         self._is_compiled = len(self._members) == 1 and precision == "auto" and not expects_gpu()
         self._searcher = cache(self._new_searcher)
         self._reader = cache(
-            lambda way: Reader(self._text, way[0], self._directions.length(way), replaced=self._for_corpus)
+            lambda way: Reader(self.text, way[0], self.directions.length(way), replaced=self._for_corpus)
         )
-        self._writer = cache(lambda language: Writer(self._text, language))
+        self.forced = cache(self._new_forced_decoder)
+        self._writer = cache(lambda language: Writer(self.text, language))
 
     def _new_searcher(self, languages: tuple[str, str], samples: bool) -> "CompiledSearcher | Searcher":
         # CTranslate2's seed only takes effect once in a process, so its samples cannot be repeated.
@@ -68,11 +71,20 @@ class Translator:
         if self._export or is_compiled:
             from kinmt.decoding.compiled import CompiledSearcher
 
-            model, has_markers = self._export or self._members[0], self._text.vocabulary.has_markers
+            model, has_markers = self._export or self._members[0], self.text.vocabulary.has_markers
             return CompiledSearcher(model, self._shape, languages, has_markers, samples)
         from kinmt.decoding.search import Searcher
 
         return Searcher(self._models, languages)
+
+    def _new_forced_decoder(self, languages: tuple[str, str]) -> "ForcedDecoder":
+        if self._export:
+            raise KinmtError(
+                f"{self._export} is an export, which has no glossary or scores. Give the model it came from."
+            )
+        from kinmt.decoding.forced import ForcedDecoder
+
+        return ForcedDecoder(self.text, self._models, languages)
 
     @cached_property
     def _models(self) -> "list[Transformer]":
@@ -84,30 +96,15 @@ class Translator:
         return models
 
     @classmethod
-    def for_corpus(cls, model: Path, languages: tuple[str, str]) -> "Translator":
+    def for_corpus(cls, model: Path, languages: tuple[str, str]) -> Self:
         """For a recipe's own text, which has had its replacements.
 
         A stage from before a language joins is scored on it too, as the baseline for those after.
         """
-        translator = cls(model)
-        translator._for_corpus = True
-        translator.languages = sorted({*translator.languages, *languages})
-        return translator
-
-    def translate(
-        self,
-        lines: Iterable[str],
-        *,
-        source: str,
-        target: str,
-        beam: int | None = None,
-        length_penalty: float = 1.0,
-        temperature: float | None = None,
-        seed: int = 1,
-    ) -> list[str]:
-        """One line for each line. Searches with a beam of 5, or samples if given a `temperature`."""
-        settings = SearchSettings(beam, length_penalty, temperature)
-        return list(self.stream(lines, (source, target), settings, seed))
+        engine = cls(model)
+        engine._for_corpus = True
+        engine.languages = sorted({*engine.languages, *languages})
+        return engine
 
     def n_best(
         self,
@@ -144,7 +141,28 @@ class Translator:
             raise KinmtError("`lines` is one string. Pass a list of lines: translate([text], ...).")
         require_languages(languages, self.languages)
         if not self._for_corpus:
-            self._directions.require(languages)
+            self.directions.require(languages)
+
+    def translates(self, languages: tuple[str, str]) -> bool:
+        """An older model does not say, and so is taken to."""
+        return languages[0] != languages[1] and (
+            self.directions.longest is None or bool(self.directions.length(languages))
+        )
+
+    def count_tokens(self, line: str, languages: tuple[str, str]) -> int:
+        return sum(map(len, parts_of(self._reader(languages).read(line))))
+
+    def by_sentence(
+        self, lines: Sequence[str], languages: tuple[str, str], settings: SearchSettings
+    ) -> list[list[tuple[str, str]]]:
+        """Each line's sentences with their translations, which together spell the line's."""
+        read = list(map(self._reader(languages).read, lines))
+        found = self._searcher(languages, False).best(sources_of(read), _with_beam(settings))
+        writer, outputs = self._writer(languages[1]), iter(found.to_lists())
+        return [
+            list(zip((one.raw for one in line), writer.write_each(line, outputs), strict=True))
+            for line in read
+        ]
 
     def stream(
         self,
@@ -154,19 +172,23 @@ class Translator:
         seed: int,
         block_lines: int = BLOCK_LINES,
         first_line: int = 1,
+        quietly: bool = False,
     ) -> Iterator[str]:
         """Translate block by block. Block n is sampled with `seed` + n."""
         self.check(lines, languages)
-        if settings.beam is None and settings.temperature is None:
-            settings = replace(settings, beam=DEFAULT_BEAM)
+        settings = _with_beam(settings)
         reader, writer, searcher = (
             self._reader(languages),
             self._writer(languages[1]),
             self._searcher(languages, bool(settings.temperature)),
         )
         for index, block in enumerate(in_blocks(enumerate(lines, first_line), block_lines)):
-            read = [reader.read(line, 0 if self._for_corpus else number) for number, line in block]
+            read = [reader.read(line, 0 if self._for_corpus or quietly else number) for number, line in block]
             yield from writer.write_all(read, searcher.best(sources_of(read), settings, seed=seed + index))
+
+
+def _with_beam(settings: SearchSettings) -> SearchSettings:
+    return settings if settings.beam or settings.temperature else replace(settings, beam=DEFAULT_BEAM)
 
 
 def _best_combinations(parts: list[list[Hypothesis]], count: int) -> list[tuple[float, list[list[int]]]]:

@@ -1,0 +1,1 @@
+"""Help for a translator: terms that must be used, and which sentences to check."""

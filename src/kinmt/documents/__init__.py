@@ -1,0 +1,1 @@
+"""Translating files so that only their text changes."""

@@ -1,0 +1,1 @@
+"""`kinmt serve`: LibreTranslate's API, and a page for it."""
