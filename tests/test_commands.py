@@ -83,10 +83,54 @@ def test_init_serves_the_pair_of_the_test_set_or_asks(project, kinmt):
     project.write("my: text/mono.an", "\n".join(toy_lines("qab", 300, seed=1)).replace("ch", "x"))
     assert "an could be paired with ca or es. Say which with --partner" in kinmt("init", "my: text", status=1)
     project.write("my: text/test.an-es.tsv", "a b\tc d\n")
-    assert "rewriting the ca side of ca-es as an" in initialised(project, kinmt)[0]
-    assert "rewriting the es side of es-ca as an" in kinmt(
+    assert "rewriting the ca side of ca-es and the es text as an" in initialised(project, kinmt)[0]
+    assert "rewriting the es side of es-ca and the ca text as an" in kinmt(
         "init", "my: text", "--partner", "ca", "--output", "b"
     )
+
+
+def test_init_needs_no_parallel_text_for_two_close_languages(project, kinmt):
+    write_text(project, "mono.qab", 400)
+    write_text(project, "mono.qac", 300, seed=1)
+    for language in ("qab", "qac"):
+        write_text(project, f"test.{language}", 5, seed=2)
+    said, _ = initialised(project, kinmt)
+    assert "rewriting the qab text as qac" in said
+    assert runs_to_a_table(project) == {("qab", "qac"), ("qac", "qab")}
+
+
+def test_init_uses_a_relative_beside_a_few_real_pairs(project, kinmt):
+    for pair, lines in (("en-qab", 400), ("en-qac", 40)):
+        for language in pair.split("-"):
+            write_text(project, f"train.{pair}.{language}", lines, seed=lines)
+    write_text(project, "mono.qac", 300, seed=1)
+    project.write("my: text/test.en-qac.tsv", "a b\tc d\n")
+    said, recipe = initialised(project, kinmt)
+    assert "rewriting the qab side" in said and "does not use" not in said
+    assert "qac-en" in [task.corpus for task in recipe.stages["back-translated"].train]
+
+
+def test_init_from_a_pretrained_model_tunes_it_and_teaches_a_small_one(project, kinmt):
+    import hub_models
+
+    for code, speaker in (("en", "en"), ("cs", "qab")):
+        project.write(f"my: text/train.en-cs.{code}", "\n".join(toy_lines(speaker, 300)))
+    project.write("my: text/mono.dsb", "\n".join(toy_lines("qac", 300, seed=1)))
+    project.write("my: text/test.en-dsb.tsv", "a b\tc d\n")
+    folder = project.folder / "nllb"
+    hub_models.save(
+        "nllb", folder, *hub_models.make("nllb", folder, [toy_lines("en", 99), toy_lines("qab", 99)])
+    )
+    assert "--like dsb=CODE" in kinmt("init", "my: text", "--from=nllb", "--like=dsb=hsb", status=1)
+    said, recipe = initialised(project, kinmt, "--from=nllb")
+    assert "licence of nllb is cc-by-nc-4.0" in said and recipe.kin == {"dsb": "cs"}
+    assert [stage.parent for stage in recipe.stages.values()] == [
+        str(folder),
+        "pretrained",
+        "rewritten",
+        None,
+    ]
+    assert runs_to_a_table(project) == {("en", "dsb"), ("dsb", "en")}
 
 
 def test_init_refuses_a_test_set_that_no_text_serves(project, kinmt):

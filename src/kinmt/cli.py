@@ -29,6 +29,16 @@ def _parser() -> argparse.ArgumentParser:
     init.add_argument("--language", help="the new language, if several have no parallel text")
     init.add_argument("--partner", help="what to translate it from and into (default: as in its test set)")
     init.add_argument("--kin", help="its close relative (default: the one whose words are most like its own)")
+    init.add_argument(
+        "--from", dest="pretrained", metavar="MODEL", help="start from hf:NAME, or a folder of such a model"
+    )
+    init.add_argument(
+        "--like",
+        action="append",
+        default=[],
+        metavar="NEW=KNOWN",
+        help="for a language that the model lacks, the one to start from",
+    )
     init.add_argument("--output", type=Path, default=Path("recipe.yaml"), help="default: recipe.yaml")
 
     plan = commands.add_parser("plan", help="check a recipe's files, and estimate its time, memory and disk")

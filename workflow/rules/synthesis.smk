@@ -43,10 +43,31 @@ rule join_translated:
         "{params.command:q}"
 
 
+rule select:
+    """Take the lines that are most like a sample."""
+    input:
+        inputs("corpus", "sample"),
+    output:
+        directory(RESULTS / "work/select/{key}"),
+    log:
+        RESULTS / "logs/work/select/{key}.log",
+    localrule: TEXT_IS_SMALL
+    conda:
+        ENVIRONMENT
+    resources:
+        **ESTIMATED,
+    params:
+        **calling("kinmt.corpus.selection:select"),
+    message:
+        "{params.label}"
+    shell:
+        "{params.command:q}"
+
+
 rule learn_rewriter:
     """Learn how a language's words are written in its kin."""
     input:
-        inputs("corpus", "texts", "word_list"),
+        inputs("corpora", "texts", "word_list"),
     output:
         directory(RESULTS / "work/learn_rewriter/{key}"),
     log:

@@ -4,6 +4,7 @@ from argparse import Namespace
 
 from kinmt.corpus.finding import find_corpora
 from kinmt.drafting.choosing import choose_method
+from kinmt.drafting.pretrained import start_from
 from kinmt.drafting.writing import write_draft
 from kinmt.errors import KinmtError
 
@@ -30,7 +31,11 @@ def main(options: Namespace) -> None:
     if others:
         print(f"Not understood: {', '.join(path.name for path in others)}")
     draft = choose_method([corpus for corpus in found if corpus.size[0]], options)
+    if options.pretrained:
+        start_from(draft, options.pretrained, dict(pair.partition("=")[::2] for pair in options.like))
     print(f"\nMethod: {draft.method}.")
+    for note in draft.notes:
+        print(note)
     if unused := [corpus for corpus in found if corpus not in draft.used]:
         print(f"It does not use {', '.join(corpus.name for corpus in unused)}.")
 

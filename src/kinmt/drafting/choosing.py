@@ -1,14 +1,21 @@
 """Choosing the method, the new language and its relative from what a folder holds."""
 
 from argparse import Namespace
+from collections import Counter
+from itertools import permutations
 
 from kinmt.corpus.finding import Found, likenesses
-from kinmt.drafting.methods import Draft, from_kin, from_parallel_text
+from kinmt.drafting.draft import Draft
+from kinmt.drafting.methods import from_kin, from_parallel_text
 from kinmt.errors import KinmtError
 from kinmt.recipe.validation import choices
 
 _LEAST_LIKENESS = 0.4
+# From here on, rewriting gets most words right. Kazakh and Bashkir are at 0.63, and the two Sorbians at 0.83.
+_CLOSE_LIKENESS = 0.7
 _FEWEST_PAIRS = 20
+# A relative helps a pair that has under this share of its lines.
+_SMALL_SHARE = 1 / 3
 # If both sides of a pair are this alike in their likeness to the new language, either could be its relative.
 _EQUAL_LIKENESS = 0.75
 
@@ -16,6 +23,8 @@ _EQUAL_LIKENESS = 0.75
 def choose_method(found: list[Found], options: Namespace) -> Draft:
     found = [corpus for corpus in found if corpus.role != "train" or corpus.size[0] >= _FEWEST_PAIRS]
     parallel = [corpus for corpus in found if corpus.role == "train"]
+    if not parallel and (draft := _from_text_alone(found, options)):
+        return draft
     if not parallel:
         raise KinmtError(
             f"{options.folder} has no parallel text of {_FEWEST_PAIRS} lines or more, even of a relative. "
@@ -32,12 +41,65 @@ def choose_method(found: list[Found], options: Namespace) -> Draft:
     wanted = [corpus for corpus in found if corpus.role in ("dev", "test")]
     if not alone:
         _require_text_for(wanted, {frozenset(corpus.languages) for corpus in parallel})
-        return from_parallel_text(found)
+        return _from_few_pairs(found, wanted) or from_parallel_text(found)
     tested = [language for language in alone if any(language in corpus.languages for corpus in wanted)]
     new, *others = [options.language] if options.language else tested or alone
     if others:
         raise KinmtError(f"{' and '.join([new, *others])} have no parallel text. Choose one with --language.")
-    return from_kin(found, new, *_kin_and_partner(found, new, options))
+    kin, hub = _kin_and_partner(found, new, options)
+    return _with_relatives(found, new, hub, options.kin) or from_kin(found, new, [kin], hub)
+
+
+def _training(found: list[Found]) -> list[Found]:
+    return [corpus for corpus in found if corpus.role in ("train", "text")]
+
+
+def _with_relatives(found: list[Found], new: str, hub: str, named: str | None = None) -> Draft | None:
+    """With the nearest relative and all other close ones, of which the hub may be one."""
+    paired = {side for one in found if one.role == "train" and hub in one.languages for side in one.languages}
+    has_text = any(one.role == "text" and one.languages == (new,) for one in found)
+    likeness = likenesses(_training(found), new, paired - {new, hub} | ({hub} if has_text else set()))
+    relatives = [named] if named else sorted(kin for kin in likeness if likeness[kin] >= _CLOSE_LIKENESS)
+    # Unrelated neighbours share many words, so the hub counts only if it is close.
+    distant = [kin for kin in sorted(likeness) if kin != hub and likeness[kin] >= _LEAST_LIKENESS]
+    if not (relatives := relatives or sorted(distant, key=likeness.__getitem__)[-1:]):
+        return None
+    draft = from_kin(found, new, relatives, hub)
+    for kin in relatives:
+        draft.notes.append(f"{kin} is {likeness.get(kin, 0):.0%} like {new} in its spelling.")
+        if likeness.get(kin, 0) < _CLOSE_LIKENESS:
+            draft.notes[-1] += (
+                f" That is too distant to help much. Even a few thousand {new}-{hub} pairs would."
+            )
+    return draft
+
+
+def _from_few_pairs(found: list[Found], wanted: list[Found]) -> Draft | None:
+    """If the one pair that is asked for is small beside a relative's."""
+    lines: Counter[frozenset[str]] = Counter()
+    for corpus in found:
+        lines[frozenset(corpus.languages)] += corpus.size[0] * (corpus.role == "train")
+    if len(asked := {frozenset(corpus.languages) for corpus in wanted}) != 1:
+        return None
+    (pair,) = asked
+    for new, hub in permutations(sorted(pair)):
+        beside = sum(count for other, count in lines.items() if hub in other and other != pair)
+        has_text = any(one.role == "text" and one.languages == (new,) for one in found)
+        if has_text and lines[pair] < _SMALL_SHARE * beside and (draft := _with_relatives(found, new, hub)):
+            return draft
+    return None
+
+
+def _from_text_alone(found: list[Found], options: Namespace) -> Draft | None:
+    """Two close languages need no parallel text. The new one has less."""
+    sizes: Counter[str] = Counter()
+    for corpus in _training(found):
+        sizes[corpus.languages[0]] += corpus.size[1]
+    if len(sizes) != 2:
+        return None
+    new, hub = sorted(sizes, key=lambda language: (language != options.language, sizes[language]))
+    is_related = likenesses(_training(found), new, [hub])[hub] >= _LEAST_LIKENESS
+    return _with_relatives(found, new, hub, hub) if is_related else None
 
 
 def _require_text_for(wanted: list[Found], trained: set[frozenset[str]]) -> None:
@@ -75,8 +137,7 @@ def _kin_and_partner(found: list[Found], new: str, options: Namespace) -> tuple[
             f"{options.kin or 'a relative'} with that. Add some, or name another language with --partner."
         )
     if not options.kin:
-        training = [corpus for corpus in found if corpus.role in ("train", "text")]
-        likeness = likenesses(training, new, {kin for kin, _ in routes})
+        likeness = likenesses(_training(found), new, {kin for kin, _ in routes})
         kin = max(sorted(likeness), key=likeness.__getitem__)
         if likeness[kin] < _LEAST_LIKENESS:
             raise KinmtError(

@@ -4,15 +4,16 @@ import math
 import tempfile
 from pathlib import Path
 
-from kinmt.drafting.methods import Draft
+from kinmt.drafting.draft import Draft
+from kinmt.drafting.pretrained import DISTILLED
 from kinmt.drafting.writing import write_draft
 from kinmt.model.device import best_device
 from kinmt.model.settings import ModelSettings, Shape
 from kinmt.recipe.local_costs import LocalEstimator
 from kinmt.recipe.plan import Plan
-from kinmt.text.settings import characters_per_subword
+from kinmt.text.settings import MOST_PIECES, characters_per_subword
 from kinmt.training.pace import measure_pace
-from kinmt.training.settings import Pace, TrainingSettings
+from kinmt.training.settings import Pace, TrainingSettings, for_fine_tuning
 
 _WIDTHS = (128, 192, 256, 384, 512)
 # For each weight that an update uses, the tokens that a model must see, and that its text must have.
@@ -21,16 +22,16 @@ _SEEN_PER_WEIGHT, _TEXT_PER_WEIGHT = 10, 0.7
 _ROWS_USED = 2_000
 _VOCABULARY = (300, 32_000)
 _BATCH_TOKENS = (1_000, 16_000)
-_MOST_EPOCHS = 60
+_MOST_EPOCHS, _MOST_FINE_TUNING_EPOCHS = 60, 15
 _BACK_TRANSLATION_SHARE = 0.07
 _LEAST_TRAINING_SHARE = 0.3
 
 
 def fit(draft: Draft, seconds: float) -> float:
     """Returns the seconds that the run should take."""
-    pairs = [corpus for corpus in draft.used if corpus.role == "train"]
+    pairs = draft.paired
     characters = 2 * sum(corpus.size[1] for corpus in pairs)
-    languages = len({language for corpus in pairs for language in corpus.languages})
+    languages = max(2, len({language for corpus in pairs for language in corpus.languages}))
     vocabulary = int(round(2 * languages * math.sqrt(characters / (languages - 1)), -2))
     vocabulary = min(max(_VOCABULARY[0], vocabulary), _VOCABULARY[1])
     token_length = characters_per_subword(vocabulary)
@@ -49,6 +50,9 @@ def fit(draft: Draft, seconds: float) -> float:
             "validate": {"lines": 300, "keep": 0},
         },
     }
+    if draft.pretrained:
+        pace = _keep_sizes_for_the_student(draft, draft.pretrained)
+        epochs = seconds * pace.training / text_tokens * _MOST_EPOCHS / _MOST_FINE_TUNING_EPOCHS
     _limit_back_translation(draft, _BACK_TRANSLATION_SHARE * seconds * pace.translating, token_length)
 
     rest = _seconds_besides_training(draft)
@@ -56,6 +60,15 @@ def fit(draft: Draft, seconds: float) -> float:
     for name, share in draft.shares.items():
         draft.sections["stages"][name]["stop"] = {"minutes": max(0.1, round(share * training / 60, 1))}
     return rest + training
+
+
+def _keep_sizes_for_the_student(draft: Draft, shape: Shape) -> Pace:
+    """Returns the pretrained model's pace."""
+    model, training = draft.settings.pop("model"), draft.settings["training"]
+    own = {key: training.pop(key) for key in ("batch_tokens", "dropout")}
+    draft.sections["stages"].get(DISTILLED, {}).update(own, model=model)
+    settings = for_fine_tuning(TrainingSettings(), shape.width)
+    return measure_pace(shape, MOST_PIECES, settings, settings.batch_size(True))
 
 
 def _widest_model(text_tokens: float, vocabulary: int, seconds: float) -> tuple[Shape, Pace]:

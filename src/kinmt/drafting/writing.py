@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from kinmt.drafting.methods import Draft
+from kinmt.drafting.draft import Draft
 
 _PLAIN = re.compile(r"(?!(?:true|false|null)$)[a-z/][\w./-]*", re.IGNORECASE)
 

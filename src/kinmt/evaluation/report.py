@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from importlib.metadata import version
-from itertools import islice
+from itertools import islice, product
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -21,6 +21,7 @@ from kinmt.corpus.fetch import public_url
 from kinmt.corpus.lines import read_lines
 from kinmt.corpus.rows import Rows
 from kinmt.evaluation.charts import Axis, graph, line_chart
+from kinmt.evaluation.diagnosis import advice, diagnose, nearness
 from kinmt.evaluation.table import CleanedCorpus
 from kinmt.evaluation.verdict import warnings_about
 from kinmt.files import digest, read_json, read_table
@@ -86,6 +87,7 @@ def write_report(
         best=best,
         headlines=headlines,
         warnings=warnings_about(headlines, rows),
+        reasons_for=list(_explanations(headlines, samples, corpora, word_lists)),
         generated=any(row["data"] == "generated" for row in rows),
         quotes=quotes,
         graph=graph(stages),
@@ -105,6 +107,20 @@ def write_report(
         checksums=[(name if quotes else _public_path(name), digest(path)) for name, path in files.items()],
     )
     out.write_text(page, encoding="utf-8")
+
+
+def _explanations(
+    rows: list[dict[str, str]],
+    tests: list[Sampled],
+    corpora: list[CleanedCorpus],
+    word_lists: dict[str, Path],
+) -> Iterator[dict[str, Any]]:
+    near = max((nearness(path / "words.tsv") for path in word_lists.values() if path.is_dir()), default=None)
+    text = [corpus.cleaned for corpus in corpora if corpus.variant == "main"]
+    for row, test in product(rows, tests):
+        if row["test_set"] == test.name and (found := diagnose(test.test_set, row["source"], text)):
+            remedies = advice(found, (row["source"], row["target"]), float(row["length_ratio"]), near)
+            yield {"row": row, "found": found, "near": near, "advice": list(remedies)}
 
 
 def _public_path(text: str) -> str:

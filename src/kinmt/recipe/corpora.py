@@ -10,7 +10,7 @@ from kinmt.corpus.rows import Shard
 from kinmt.decoding.settings import SearchSettings
 from kinmt.errors import KinmtError
 from kinmt.recipe import jobs
-from kinmt.recipe.schema import Recipe, Rewrite, Translate
+from kinmt.recipe.schema import Recipe, Rewrite, Select, Translate
 from kinmt.recipe.sources import SourcePlanner
 from kinmt.recipe.validation import choices, look_up
 from kinmt.settings import narrow
@@ -69,15 +69,15 @@ class CorpusPlanner:
             raise KinmtError(f"{key}.word_list: {name} must pair {' with '.join(languages)}.")
         return self.cleaned(name) if name else None
 
-    def _translated(self, name: str, translate: Translate) -> jobs.Text:
-        recipe, key = self._recipe, f"corpora.{name}.translate"
+    def _translated(self, key: str, translate: Translate, corpus: jobs.Text, sides: list[str]) -> jobs.Text:
+        recipe = self._recipe
         look_up(recipe.stages, translate.stage, "stage", f"{key}.with")
-        direction = translate.direction(self.languages(translate.corpus, key))
+        direction = translate.direction(sides)
         shards = [
             jobs.BackTranslate(
                 f"translate {translate.corpus} into {translate.into}",
                 languages=direction,
-                corpus=self.cleaned(translate.corpus),
+                corpus=corpus,
                 model=self._model_of(translate.stage, direction, key),
                 settings=narrow(translate, SearchSettings),
                 seed=recipe.seed,
@@ -86,14 +86,49 @@ class CorpusPlanner:
             )
             for index in range(recipe.shards)
         ]
-        return jobs.JoinTranslated(f"join {name}", shards=shards)
+        return jobs.JoinTranslated(f"join {key.split('.')[1]}", shards=shards)
+
+    def _selected(self, name: str, select: Select) -> jobs.Text:
+        key, recipe = f"corpora.{name}.select", self._recipe
+        (language,) = self.languages(select.corpus, key)
+        look_up(recipe.dev | recipe.corpora, select.like, "corpus or dev set", f"{key}.like")
+        sample: jobs.Text
+        if select.like in recipe.corpora:
+            sample, sides = self.cleaned(select.like), self.languages(select.like, key)
+        else:
+            sample, sides = self.sources.raw("dev", select.like), self.sources.languages("dev", select.like)
+        if select.stage and len(set(sides) - {language}) == 1:
+            translate = Translate(corpus=select.like, into=language, stage=select.stage)
+            sample = self._translated(key, translate, sample, sides)
+        elif select.stage or language not in sides or select.like not in recipe.corpora:
+            # A dev set's own side in the language is the answer that it is to check.
+            raise KinmtError(
+                f"{key}: {select.like} has {' and '.join(sides)}. Give a corpus in {language}, or a sample "
+                "in one other language and, in `with`, a stage that translates it."
+            )
+        return jobs.Select(
+            f"select {name}",
+            corpus=self.cleaned(select.corpus),
+            sample=sample,
+            language=language,
+            lines=math.ceil(select.lines * recipe.budget),
+        )
 
     def _rewritten(self, name: str, rewrite: Rewrite) -> jobs.Text:
         section, languages = f"corpora.{name}.rewrite", (rewrite.source, rewrite.into)
         sides, corpus = self.sides(rewrite.corpora, section), self.cleaned(rewrite.corpus)
+        # One rewriter serves all that differ only in what it is applied to.
+        alike = {
+            other.corpus
+            for other in (one.rewrite for one in self._recipe.corpora.values())
+            if other
+            and replace(other, corpus=rewrite.corpus, samples=rewrite.samples, paired=rewrite.paired)
+            == rewrite
+            and other.corpus in sides
+        }
         self.rewriters[name] = jobs.LearnRewriter(
             f"learn to write {rewrite.source} as {rewrite.into}",
-            corpus=corpus,
+            corpora=list(map(self.cleaned, sorted(alike))) if rewrite.corpus in alike else [corpus],
             languages=languages,
             texts={
                 language: list(map(self.cleaned, with_language(sides, language, f"{section}.{key}")))
@@ -109,6 +144,7 @@ class CorpusPlanner:
             languages=languages,
             samples=rewrite.samples,
             seed=self._recipe.seed if rewrite.samples else 0,
+            paired=rewrite.paired,
         )
 
     @cached_property
@@ -122,12 +158,15 @@ class CorpusPlanner:
             corpus = self._recipe.corpora[name]
             settings = corpus.clean
             with self.resolving(f"corpora.{name}"):
-                if corpus.translate:
-                    raw = self._translated(name, corpus.translate)
+                if translate := corpus.translate:
+                    key, whole = f"corpora.{name}.translate", self.cleaned(translate.corpus)
+                    raw = self._translated(key, translate, whole, self.languages(translate.corpus, key))
                     # What a weak model translated is no fault in the user's files.
                     settings = replace(settings, max_removed=settings.max_removed or 1)
                 elif corpus.rewrite:
                     raw = self._rewritten(name, corpus.rewrite)
+                elif corpus.select:
+                    raw = self._selected(name, corpus.select)
                 else:
                     raw = self.sources.raw("corpora", name)
             self.cleaned_so_far[name] = jobs.Clean(
@@ -144,7 +183,11 @@ class CorpusPlanner:
     def needs_model(self, name: str) -> bool:
         self.languages(name, "corpora")
         corpus = self._recipe.corpora[name]
-        return bool(corpus.derivation and (corpus.translate or self.needs_model(corpus.derivation.corpus)))
+        if not (derivation := corpus.derivation):
+            return False
+        sources = {derivation.corpus, getattr(derivation, "like", "")} & self._recipe.corpora.keys()
+        with self.resolving(f"corpora.{name}.like"):
+            return bool(getattr(derivation, "stage", None)) or any(map(self.needs_model, sources))
 
     @cached_property
     def all_languages(self) -> set[str]:

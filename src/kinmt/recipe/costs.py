@@ -104,7 +104,7 @@ class Estimator:
         while parent := _model_in(job):
             job = parent
         if isinstance(job, jobs.ImportModel):
-            return job.shape, MOST_PIECES, for_fine_tuning(TrainingSettings()).for_timing()
+            return job.shape, MOST_PIECES, for_fine_tuning(TrainingSettings(), job.shape.width).for_timing()
         if isinstance(job, jobs.AdoptModel) and isinstance(job.model, Source):
             folder = job.model.path
             return ModelConfig.load(folder).shape, len(Vocabulary.load(folder)), TrainingSettings()

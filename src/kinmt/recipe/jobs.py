@@ -192,7 +192,7 @@ class CopyEmbeddings(Model):
 
 
 class BackTranslate(Text):
-    corpus: Clean
+    corpus: Text
     model: Model
     languages: Languages
     settings: SearchSettings
@@ -207,8 +207,16 @@ class JoinTranslated(Text):
     shards: list[BackTranslate]
 
 
-class LearnRewriter(Job):
+class Select(Text):
     corpus: Clean
+    sample: Text
+    language: str
+    lines: int
+    cost = Cost(seconds_per_mb=0.2, memory=2_000, disk_per_mb=1)
+
+
+class LearnRewriter(Job):
+    corpora: list[Clean]
     languages: Languages
     texts: dict[str, list[Clean]]
     settings: RewriteSettings
@@ -222,6 +230,7 @@ class Rewrite(Text):
     languages: Languages
     samples: int | None
     seed: int
+    paired: bool = False
     cost = Cost(seconds_per_mb=0.4, disk_per_mb=1)
 
 

@@ -56,7 +56,7 @@ class PretrainedPlanner(VocabularyPlanner):
             )
 
     def with_defaults(self, settings: TrainingSettings) -> TrainingSettings:
-        return for_fine_tuning(settings)
+        return for_fine_tuning(settings, self.imported.shape.width)
 
     @property
     def text_format(self) -> TextFormat:

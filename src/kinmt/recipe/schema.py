@@ -82,14 +82,44 @@ class Rewrite(RewriteSettings):
     corpora: tuple[str, ...] | None = setting(
         "The text to learn from. By default all corpora that are not made from others", None, min_length=1
     )
+    paired: bool = setting(
+        "Pair that side with its own rewrite, where it is itself the language to translate from and into",
+        False,
+    )
 
     def languages(self, sides: list[str]) -> list[str]:
+        if self.paired and self.source in sides and self.source != self.into:
+            return sorted((self.source, self.into))
         if self.source not in sides or self.into in sides:
             raise ValueError("Set `from` to the side to rewrite, and `into` to another language.")
         return sorted(self.into if side == self.source else side for side in sides)
 
     def __str__(self) -> str:
         return f"{self.corpus}, with {self.source} rewritten"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Select(Settings):
+    """Selected corpus"""
+
+    corpus: str = setting("Monolingual text to choose from")
+    like: str = setting(
+        "A sample of what you want to translate: a corpus, or else a dev set, but never a test set"
+    )
+    lines: int = setting("How many to take. `budget` scales it", ge=1)
+    stage: str | None = setting(
+        "The stage that first translates the sample from its other language. A dev set needs one",
+        None,
+        alias="with",
+    )
+
+    def languages(self, sides: list[str]) -> list[str]:
+        if len(sides) != 1:
+            raise ValueError("Select from monolingual text.")
+        return sides
+
+    def __str__(self) -> str:
+        return f"the lines of {self.corpus} that are most like {self.like}"
 
 
 @dataclass(frozen=True)
@@ -132,21 +162,26 @@ class Text(Settings):
 class Corpus(Text):
     """Corpus
 
-    Give one of `files`, `file`, `generate`, `translate` and `rewrite`.
+    Give one of `files`, `file`, `generate`, `translate`, `rewrite` and `select`.
     """
 
     translate: Translate | None = setting("Another corpus, paired with a stage's translation of it", None)
     rewrite: Rewrite | None = setting("Another corpus, with one side rewritten as a close language", None)
+    select: Select | None = setting("The lines of another corpus that are most like a sample", None)
     clean: CleanSettings = setting("This corpus's own filters", CleanSettings())
     license: str | None = setting("Its licence and credit, for model cards", None)
 
     def _sources(self) -> dict[str, object]:
-        return super()._sources() | {"translate": self.translate, "rewrite": self.rewrite}
+        return super()._sources() | {
+            "translate": self.translate,
+            "rewrite": self.rewrite,
+            "select": self.select,
+        }
 
     @property
-    def derivation(self) -> Translate | Rewrite | None:
+    def derivation(self) -> Translate | Rewrite | Select | None:
         """How it is made from another `corpus`. Each kind gives the new `languages`, and words for cards."""
-        return self.translate or self.rewrite
+        return self.translate or self.rewrite or self.select
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,8 @@ if TYPE_CHECKING:
 else:
     ObjectiveName = Literal[tuple(OBJECTIVES)]
 
+# Over the width: 0.0001 for NLLB-600M.
+_FINE_TUNING_RATE = 0.1024
 Direction = tuple[str, str]
 METRIC_NAMES = {"chrf": "chrF", "bleu": "BLEU", "perplexity": "perplexity"}
 
@@ -227,6 +229,13 @@ class TrainingSettings(Settings):
         ge=1,
     )
     subword_dropout: float = setting("The share of source units that are cut in two", 0.0, ge=0, lt=1)
+    swapped_names: float = setting(
+        "The share of `mt`'s pairs in which a word and its translation become one made-up name, which "
+        "teaches copying",
+        0.0,
+        ge=0,
+        le=1,
+    )
     max_units: int = setting("Longer sentences are left out of training", 128, ge=2, le=500)
     dropout: float | None = setting("By default 0; 0.1 for more than 6 epochs", None, ge=0, lt=1)
     attention_dropout: float = setting("The share of attention's weights that is dropped", 0.0, ge=0, lt=1)
@@ -256,12 +265,14 @@ class TrainingSettings(Settings):
         return TrainingSettings(dropout=self.dropout or 0, **same)
 
 
-def for_fine_tuning(settings: TrainingSettings) -> TrainingSettings:
+def for_fine_tuning(settings: TrainingSettings, width: int) -> TrainingSettings:
     """A pretrained model goes on as it was trained: with Adam, dropout and a whole softmax."""
     optimizer = settings.optimizer
     if optimizer.type != "muon":
         warmup = 100 if optimizer.warmup is None else optimizer.warmup
-        optimizer = replace(optimizer, type="adam", rate=optimizer.rate or 1e-4, warmup=warmup)
+        optimizer = replace(
+            optimizer, type="adam", rate=optimizer.rate or _FINE_TUNING_RATE / width, warmup=warmup
+        )
     return replace(
         settings,
         optimizer=optimizer,

@@ -69,7 +69,7 @@ class Task:
         self.longest_source = min(stage.max_units, max(_LEAST_LONGEST, int(usual)))
         self._markers = None
         if segmenter and settings.kind.teaches_markers:
-            self._markers = MarkerNoise(self._read, self._targets, segmenter)
+            self._markers = MarkerNoise(self._read, self._targets, segmenter, stage.swapped_names)
         self.left_out = len(longer) - len(self._rows)
         self.tokens = int(self._targets.lengths[self._rows].sum()) + len(self._rows)
         window_tokens = batch_tokens * (stage.generate_ahead if settings.kind.generates else _WINDOW_BATCHES)

@@ -22,13 +22,13 @@ _LEAST_SHARE = 0.03
 
 def learn_rewriter(
     out: Path,
-    corpus: Path,
+    corpora: list[Path],
     languages: tuple[str, str],
     texts: dict[str, list[Path]],
     settings: RewriteSettings,
     word_list: Path | None = None,
 ) -> None:
-    """List each word of `corpus` with its likeliest rewrite and its others, and the changes of spelling."""
+    """List each word of `corpora` with its likeliest rewrite and its others, and the changes of spelling."""
     source, target = (Words(texts[language], language) for language in languages)
     lexicon = Lexicon(source, target, languages, settings, read_word_list(word_list, languages))
 
@@ -43,9 +43,8 @@ def learn_rewriter(
             "others": " ".join(f"{text}:{share:.2f}" for share, text, _ in others if share >= _LEAST_SHARE),
         }
 
-    counts = Counter(
-        word.lower() for line in Rows(corpus).side(languages[0]) for word in LETTERS.findall(line)
-    )
+    lines = (line for corpus in corpora for line in Rows(corpus).side(languages[0]))
+    counts = Counter(word.lower() for line in lines for word in LETTERS.findall(line))
     columns: tuple[str, ...] = ("word", "rewrite", "by", "count", "share", "others")
     write_table(out / WORDS_FILE, columns, (entry(*counted) for counted in counts.most_common()))
     columns = ("before", "letter", "after", "becomes", "examples", "of", "last_became")
@@ -60,10 +59,12 @@ def rewrite(
     languages: tuple[str, str],
     samples: int | None = None,
     seed: int = 0,
+    paired: bool = False,
 ) -> None:
     """Replace one side of a corpus, keeping capitals and all that is not a word.
 
     With `samples`, each row is written that many times, and its words are drawn by their shares.
+    If `paired`, the other side is the one that was rewritten, as it was.
     """
     entries = {row["word"]: row for row in read_table(rewriter / WORDS_FILE)}
     random = Random()
@@ -81,11 +82,13 @@ def rewrite(
 
     rows = Rows(corpus)
     names = [languages[1] if language == languages[0] else language for language in rows.languages]
+    names = list(languages) if paired else names
 
     def rewritten(shard: Shard) -> Iterator[Row]:
         for number, row in enumerate(rows.shard(shard), shard.bounds(rows.lines)[0]):
             random.seed(seed << 40 | number)  # By line, so that the number of shards does not matter.
-            sides = dict(sorted(zip(names, row, strict=True)))
+            own = [row[rows.languages.index(languages[0])]] * 2 if paired else row
+            sides = dict(sorted(zip(names, own, strict=True)))
             for _ in range(samples or 1):
                 text = LETTERS.sub(lambda found: draw(found[0]), sides[languages[1]])
                 yield list((sides | {languages[1]: text}).values())
