@@ -201,6 +201,10 @@ def test_a_translation_never_becomes_markdown(output, rendered):
     )
 
 
+def test_code_that_runs_over_a_line_stays_as_it_reads():
+    assert translated("- Use `ls\n  --all` now\n", "markdown") == "- USE `ls --all` NOW\n"
+
+
 def test_subtitles_keep_their_times_tags_lines_and_speakers():
     assert translated(SRT, "srt") == with_changes(
         SRT, ("The <i>old farmer</i>\nopens a door", "THE <i>OLD\nFARMER</i> OPENS A DOOR"), "dog", "cat"

@@ -13,7 +13,7 @@ from kinmt.text.sentences import Sentences
 from kinmt.text.vocabulary import END, MASK, PAD, RESERVED
 from kinmt.training.batches import Batch, cut_batches
 from kinmt.training.loss import batch_loss
-from kinmt.training.noise import add_noise, mask_spans
+from kinmt.training.noise import add_noise, join_pairs, mask_spans
 from kinmt.training.objectives import OBJECTIVES, Examples
 from kinmt.training.optimizer import orthogonalize
 from kinmt.training.settings import Route, TaskSettings, TrainingSettings
@@ -143,3 +143,14 @@ def test_a_batch_of_unlike_lengths_is_computed_in_parts_with_the_same_gradient(
     in_parts = gradient()
     monkeypatch.setattr(Batch, "by_length", lambda batch, _: [batch])
     torch.testing.assert_close(in_parts, gradient(), atol=1e-5, rtol=1e-3)
+
+
+def test_joined_pairs_keep_every_token_but_their_stops_and_stay_paired_and_within_the_limit(random):
+    lines = [[10 + row] * length + [5] for row, length in enumerate(random.integers(1, 40, 500))]
+    sources, targets = join_pairs(
+        Sentences.from_lists(lines), Sentences.from_lists([ids[-2:] for ids in lines]), 0.6, 100, random
+    )
+    assert 350 < len(sources) < 450 and sources.lengths.max() <= 100
+    assert sources.tokens[sources.tokens != 5].tolist() == [token for ids in lines for token in ids[:-1]]
+    assert [list(dict.fromkeys(ids)) for ids in sources.to_lists()] == targets.to_lists()
+    assert all(ids.index(5) == len(ids) - 1 for ids in sources.to_lists())

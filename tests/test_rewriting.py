@@ -10,6 +10,7 @@ from kinmt.corpus.rows import Rows, write_rows
 from kinmt.files import read_table
 from kinmt.transfer.rewriting.contexts import Neighbours
 from kinmt.transfer.rewriting.deciphering import decipher
+from kinmt.transfer.rewriting.elision import Elider, find_elisions
 from kinmt.transfer.rewriting.endings import Endings
 from kinmt.transfer.rewriting.families import Families
 from kinmt.transfer.rewriting.lexicon import Lexicon
@@ -166,3 +167,14 @@ def test_words_are_no_neighbours_across_lines(tmp_path):
     rows, columns = words.following(2).nonzero()
     assert {words.words[a] + words.words[b] for a, b in zip(rows, columns, strict=True)} <= {"ac", "\ne"}
     assert words.following(2)[words.ranks["a"], words.ranks["c"]] == 1
+
+
+def test_elisions_are_found_made_and_undone_but_english_contractions_are_not():
+    nouns = ["arbre", "eau", "ile", "mer", "pont"]
+    lines = [
+        f"un bout {'d’' if noun[0] in 'aei' else 'de '}{noun}, don't be done a bit" for noun in nouns
+    ] * 9
+    found = list(find_elisions(lines))
+    assert found == [("de", "d’", "aei")]
+    assert Elider([], found).joined("De eau de mer, vide eau, d ile") == "D’eau de mer, vide eau, d’ile"
+    assert Elider(found, []).parted("D'eau, grand'eau") == "D eau, grand'eau"

@@ -55,7 +55,16 @@ def test_units_that_the_kin_uses_are_counted_and_can_be_protected(protect, caplo
         transfer(model, {10: 20, 11: 21}, COUNTS, LANGUAGES, protect)
     assert torch.equal(logits(model, source, target, ("hsb", "de"))[..., 30:], before) == protect
     assert torch.equal(model.embedding[10], model.embedding[20])
-    assert "1 that hsb also uses" in caplog.text
+    assert f"{1 - protect} of them used by hsb too" in caplog.text
+
+
+def test_by_default_only_a_unit_that_the_kin_hardly_uses_is_overwritten_and_its_own_are_not_copied():
+    model, counts = random_model(), {language: 100 * own for language, own in COUNTS.items()}
+    counts["hsb"][10] = counts["dsb"][30] = 1
+    before = model.embedding.detach().clone()
+    transfer(model, {10: 20, 11: 21}, counts, LANGUAGES, None)
+    assert torch.equal(model.embedding[[10, 11]], before[[20, 11]])
+    assert (model.output_bias_in("dsb") < model.output_bias - 3).nonzero().tolist() == [[30]]
 
 
 def test_copies_do_not_chain():

@@ -152,6 +152,7 @@ stages:
       from: hsb
       into: dsb
       dictionary: levenshtein
+      protect_shared: false
       corpora: [de-text, dsb-text, hsb-text]
       skip_frequent_in: [de]
       vectors: {dimension: 512, epochs: 10, window: 5, negatives: 10}

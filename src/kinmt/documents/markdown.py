@@ -45,6 +45,7 @@ def _recording(rule: _Rule) -> _Rule:
             token.meta["raw"] = f"]{state.src[start : bracket + 1]}" if ending in ("]", "][]") else ending
         else:
             token.meta["raw"] = state.src[start : state.pos]
+        token.meta["raw"] = token.meta["raw"].replace("\n", " ")
         return True
 
     return recorded
@@ -113,7 +114,7 @@ def _parts(tokens: list[Token]) -> Iterator[tuple[str, str, str] | str]:
         elif token.markup == "autolink":
             yield "whole", "", [next(remaining), next(remaining)][1].meta["raw"]
         elif token.type == "html_inline" and (tag := _HTML_TAG.match(token.content)):
-            yield "closing" if tag[1] else "opening", tag[2], token.content
+            yield "closing" if tag[1] else "opening", tag[2], token.content.replace("\n", " ")
         elif token.type == "image" and token.content and token.meta["raw"].endswith(")"):
             yield "opening", "image", "!["
             yield from _parts(token.children or [])

@@ -17,7 +17,7 @@ _SPACE_OUTSIDE_TAGS = re.compile(r"<[^<>]*>|( )")
 
 
 def translate_subtitles(text: str, translate: Translate, is_vtt: bool) -> str:
-    if not re.search(TIMING, text, re.MULTILINE):
+    if not (text.startswith("WEBVTT") or re.search(TIMING, text, re.MULTILINE)):
         raise KinmtError("it has no line of times, such as 00:00:01,000 --> 00:00:02,000.")
     cues = [found[2].rstrip("\n") for found in _CUE.finditer(text)]
     segments = [paired(list(_parts(_LINE_THAT_GOES_ON.sub(" ", cue), is_vtt))) for cue in cues]

@@ -35,6 +35,8 @@ class Draft:
     # Those that it is to translate, and each new language's relatives.
     directions: list[tuple[str, str]] = field(default_factory=list)
     relatives: dict[str, list[str]] = field(default_factory=dict)
+    # Whether the two languages are themselves close.
+    mostly_copies: bool = False
     # Of the model that it starts from.
     pretrained: Shape | None = None
     # What the user should know before the run.

@@ -7,6 +7,8 @@ from kinmt.drafting.draft import Draft, Entry, mt
 _GENTLY = {"rate": 0.0007, "embedding_rate": 0.001}
 # With fewer real pairs beside a relative, they get a smaller share, or they would be learned by heart.
 _AMPLE_PAIRS = 10_000
+# In characters. A model that has seen only shorter lines stops early on ordinary sentences.
+_SHORT_LINE = 60
 
 
 def from_parallel_text(found: list[Found]) -> Draft:
@@ -34,13 +36,15 @@ def from_parallel_text(found: list[Found]) -> Draft:
                         0.7,
                     )
                 )
-    draft.add_stage("parallel", 0.55 if back else 1, {"train": tasks}, "Each pair, both ways.")
+    lines, characters = map(sum, zip(*(corpus.size for corpus in draft.paired), strict=True))
+    shared = {"joined_pairs": 0.6} if characters / lines < _SHORT_LINE else {}
+    draft.add_stage("parallel", 0.55 if back else 1, {"train": tasks} | shared, "Each pair, both ways.")
     if back:
         draft.method += ", then back-translating the monolingual text"
         draft.add_stage(
             "back-translated",
             0.45,
-            {"from": "parallel", "train": tasks + back, "optimizer": _GENTLY},
+            {"from": "parallel", "train": tasks + back, "optimizer": _GENTLY} | shared,
             "Machine translations are only ever the source.",
         )
     return draft
@@ -59,6 +63,7 @@ def from_kin(found: list[Found], new: str, relatives: list[str], hub: str) -> Dr
     if hub in relatives:
         tasks += _from_hub(draft, texts, new, hub)
         ways.append(f"the {hub} text")
+        draft.mostly_copies = True
     draft.method = f"rewriting {' and '.join(ways)} as {new}, then back-translating"
     tasks += [mt(words, weight=0.05) for words in draft.add_text("words", new, hub)]
     draft.subword_corpora += [*texts[new], *texts[hub], *real]

@@ -21,6 +21,8 @@ _SEEN_PER_WEIGHT, _TEXT_PER_WEIGHT = 10, 0.7
 # On a CPU, what the sampled output layer and the embeddings' updates cost, in rows of the table.
 _ROWS_USED = 2_000
 _VOCABULARY = (300, 32_000)
+# Short tokens recur, so a model learns to copy and respell words that it has never seen.
+_COPYING_VOCABULARY = 2_500
 _BATCH_TOKENS = (1_000, 16_000)
 _MOST_EPOCHS, _MOST_FINE_TUNING_EPOCHS = 60, 15
 _BACK_TRANSLATION_SHARE = 0.07
@@ -33,7 +35,9 @@ def fit(draft: Draft, seconds: float) -> float:
     characters = 2 * sum(corpus.size[1] for corpus in pairs)
     languages = max(2, len({language for corpus in pairs for language in corpus.languages}))
     vocabulary = int(round(2 * languages * math.sqrt(characters / (languages - 1)), -2))
-    vocabulary = min(max(_VOCABULARY[0], vocabulary), _VOCABULARY[1])
+    vocabulary = min(
+        max(_VOCABULARY[0], vocabulary), _COPYING_VOCABULARY if draft.mostly_copies else _VOCABULARY[1]
+    )
     token_length = characters_per_subword(vocabulary)
     text_tokens = characters / token_length
     shape, pace = _widest_model(text_tokens, vocabulary, seconds)

@@ -1,4 +1,4 @@
-"""The corruptions of MASS, denoising and subword dropout, on whole batches at once."""
+"""The corruptions of MASS, denoising and translation, on whole batches at once."""
 
 from typing import NamedTuple
 
@@ -11,6 +11,7 @@ from kinmt.text.vocabulary import MASK, PAD, RESERVED
 _SHUFFLE_REACH = 3
 _DROP_SHARE = 0.1
 _BLANK_SHARE = 0.1
+_MOST_JOINED = 4
 
 
 class MaskedSpans(NamedTuple):
@@ -67,3 +68,23 @@ def split_subwords(
         tokens[exposed] = pieces
     lengths = np.bincount(owners, minlength=len(sentences))
     return Sentences(tokens, lengths) if lengths.max() + 2 <= MAX_POSITIONS else sentences
+
+
+def join_pairs(
+    sources: Sentences, targets: Sentences, share: float, most: int, random: np.random.Generator
+) -> tuple[Sentences, Sentences]:
+    """This share of the pairs run on into the next, if both are short (Nguyen et al., 2021).
+
+    A last token that both sides have is their stop, and goes, so that the result reads as one sentence.
+    """
+    is_short = np.maximum(sources.lengths, targets.lengths) <= most // _MOST_JOINED
+    runs_on = (random.random(len(sources)) < share) & is_short & np.roll(is_short, -1)
+    runs_on[_MOST_JOINED - 1 :: _MOST_JOINED] = runs_on[-1] = False
+    firsts = np.flatnonzero(~np.roll(runs_on, 1))
+    lasts = [side.starts + side.lengths - 1 for side in (sources, targets)]
+    stops = runs_on & (sources.tokens[lasts[0]] == targets.tokens[lasts[1]])
+    first, second = (
+        Sentences(np.delete(side.tokens, last[stops]), np.add.reduceat(side.lengths - stops, firsts))
+        for side, last in zip((sources, targets), lasts, strict=True)
+    )
+    return first, second

@@ -4,7 +4,6 @@ In some pairs, a word and its translation are replaced by a slot, followed by on
 (after Hanneman and Dinu, 2020). Which tokens translate each other is counted in the corpus itself.
 """
 
-from collections.abc import Callable
 from random import Random
 
 import numpy as np
@@ -59,75 +58,35 @@ def likely_partners(sources: Sentences, targets: Sentences, is_word: np.ndarray)
 class MarkerNoise:
     """For one direction of one parallel corpus."""
 
-    def __init__(
-        self, sources: Sentences, targets: Sentences, segmenter: Segmenter, names: float = 0
-    ) -> None:
-        """`names` is the share of pairs that get a made-up name."""
+    def __init__(self, sources: Sentences, targets: Sentences, segmenter: Segmenter) -> None:
         self._segmenter, self._subwords = segmenter, segmenter.vocabulary.subwords
         is_word = np.array(
             [bool(LETTERS.match(subword)) and len(subword.encode()) > 2 for subword in self._subwords]
         )
         self._partners = likely_partners(sources, targets, is_word).tolist()
         self._share = np.clip(_ENOUGH_PAIRS / len(sources), *_SHARES_OF_PAIRS)
-        self._joiner, self._names = segmenter.encode(JOINER), names
-        letters = [
-            (index, text) for index, text in enumerate(self._subwords) if text.rstrip(WORD_END).isalpha()
-        ]
-        self._starts, self._middles, self._ends, self._whole = (
-            [index for index, text in letters if (text[0].isupper(), text[-1] == WORD_END) == kind]
-            or [index for index, text in letters if (text[-1] == WORD_END) == kind[1]]
-            for kind in ((True, False), (False, False), (False, True), (True, True))
-        )
+        self._joiner = segmenter.encode(JOINER)
 
     def add_to(
         self, sources: Sentences, targets: Sentences, seed: np.random.Generator
     ) -> tuple[Sentences, Sentences]:
-        marked = self._changed(sources, targets, seed, self._share, self._marked)
-        return self._changed(*marked, seed, self._names, self._named) if self._names else marked
-
-    @staticmethod
-    def _changed(
-        sources: Sentences,
-        targets: Sentences,
-        seed: np.random.Generator,
-        share: float,
-        change: Callable[[Ids, Ids, Random], tuple[Ids, Ids]],
-    ) -> tuple[Sentences, Sentences]:
-        rows = np.flatnonzero(seed.random(len(sources)) < share)
+        rows = np.flatnonzero(seed.random(len(sources)) < self._share)
         random = Random(int(seed.integers(2**62)))
         pairs = zip(sources.take(rows).to_lists(), targets.take(rows).to_lists(), strict=True)
-        marked = [change(source, target, random) for source, target in pairs]
+        marked = [self._marked(source, target, random) for source, target in pairs]
         return (
             sources.replacing(rows, Sentences.from_lists([source for source, _ in marked])),
             targets.replacing(rows, Sentences.from_lists([target for _, target in marked])),
         )
 
-    def _links(self, source: Ids, target: Ids) -> list[tuple[int, int]]:
-        return [
-            (at, target.index(partner))
-            for at, subword in enumerate(source)
-            if (partner := self._partners[subword]) and target.count(partner) == source.count(subword) == 1
-        ]
-
-    def _named(self, source: Ids, target: Ids, random: Random) -> tuple[Ids, Ids]:
-        """Of any tokens, so that those can be copied too which the pairs lack."""
-        if not (self._starts and self._ends and (links := self._links(source, target))):
-            return source, target
-        same = [link for link in links if source[link[0]] == target[link[1]]]
-        parts = [self._starts, *[self._middles] * random.randrange(3), self._ends]
-        name = [random.choice(part) for part in random.choice((parts, parts, [self._whole], parts[1:]))]
-        sides = [
-            self._parted(ids, at, at)
-            for ids, at in zip((source, target), random.choice(same or links), strict=True)
-        ]
-        if any(_TAG_IDS.intersection(words) for _, words, _ in sides):
-            return source, target
-        first, second = (before + name + after for before, _, after in sides)
-        return first, second
-
     def _marked(self, source: Ids, target: Ids, random: Random) -> tuple[Ids, Ids]:
         while True:
-            links = self._links(source, target)
+            links = [
+                (at, target.index(partner))
+                for at, subword in enumerate(source)
+                if (partner := self._partners[subword])
+                and target.count(partner) == source.count(subword) == 1
+            ]
             with_tags = random.random() < _TAGS_CHANCE
             free = [
                 marker for marker in (OPENERS if with_tags else SLOTS) if MARKER_IDS[marker] not in source

@@ -229,9 +229,8 @@ class TrainingSettings(Settings):
         ge=1,
     )
     subword_dropout: float = setting("The share of source units that are cut in two", 0.0, ge=0, lt=1)
-    swapped_names: float = setting(
-        "The share of `mt`'s pairs in which a word and its translation become one made-up name, which "
-        "teaches copying",
+    joined_pairs: float = setting(
+        "The share of `mt`'s pairs that run on into another, which teaches longer sentences",
         0.0,
         ge=0,
         le=1,

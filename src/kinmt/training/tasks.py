@@ -13,7 +13,7 @@ from kinmt.text.segmenter import Segmenter
 from kinmt.text.sentences import Sentences
 from kinmt.training import ranks
 from kinmt.training.batches import Batch, cut_batches
-from kinmt.training.noise import split_subwords
+from kinmt.training.noise import join_pairs, split_subwords
 from kinmt.training.objectives import Examples
 from kinmt.training.placeholders import MarkerNoise
 from kinmt.training.progress import GenerationCounts
@@ -23,7 +23,7 @@ from kinmt.training.settings import Route, TaskSettings, TrainingSettings
 _WINDOW_BATCHES = 2000
 # A model has seen too few of its very longest sentences to translate such ones whole.
 _USUAL_LENGTHS, _LEAST_LONGEST = 0.97, 24
-_SHUFFLE, _CUT, _SAMPLE, _NOISE, _SPLIT, _MARK = range(6)
+_SHUFFLE, _CUT, _SAMPLE, _NOISE, _SPLIT, _MARK, _JOIN = range(7)
 
 
 class Task:
@@ -54,6 +54,7 @@ class Task:
         self._read, self._targets = sides[route.reads][0], sides[route.target][1]
         self._halves, self._subword_dropout = halves, stage.subword_dropout
         self._batch_tokens = batch_tokens
+        self._joined, self._most_tokens = stage.joined_pairs * settings.kind.teaches_markers, stage.max_units
         self._seed = seed
 
         fewest = settings.kind.fewest_tokens
@@ -69,7 +70,7 @@ class Task:
         self.longest_source = min(stage.max_units, max(_LEAST_LONGEST, int(usual)))
         self._markers = None
         if segmenter and settings.kind.teaches_markers:
-            self._markers = MarkerNoise(self._read, self._targets, segmenter, stage.swapped_names)
+            self._markers = MarkerNoise(self._read, self._targets, segmenter)
         self.left_out = len(longer) - len(self._rows)
         self.tokens = int(self._targets.lengths[self._rows].sum()) + len(self._rows)
         window_tokens = batch_tokens * (stage.generate_ahead if settings.kind.generates else _WINDOW_BATCHES)
@@ -131,6 +132,9 @@ class Task:
 
     def _open_window(self, sources: Sentences) -> None:
         self._whole_sources, targets = sources, self._targets.take(self._window_rows())
+        if self._joined:
+            random = self._random(_JOIN, self._window)
+            sources, targets = join_pairs(sources, targets, self._joined, self._most_tokens, random)
         if self._markers:
             sources, targets = self._markers.add_to(sources, targets, self._random(_MARK, self._window))
         if self._halves is not None:

@@ -16,6 +16,8 @@ log = logging.getLogger(__name__)
 
 # As if each token had been seen this often, so that a language can still write those that it never used.
 _ADDED_COUNT = 0.1
+# A token that the kin uses less than this, for each use in the new language, may be a false friend.
+_COGNATE_SHARE = 0.05
 
 
 def copy_embeddings(
@@ -25,7 +27,7 @@ def copy_embeddings(
     kin: str,
     into: str,
     corpora: dict[str, list[Path]],
-    protect_shared: bool,
+    protect_shared: bool | None,
 ) -> None:
     transformer = load_model(model)
     ids = Vocabulary.load(model).piece_ids()
@@ -41,7 +43,7 @@ def transfer(
     partners: dict[int, int],
     counts: dict[str, np.ndarray],
     languages: tuple[str, str],
-    protect_shared: bool = False,
+    protect_shared: bool | None = False,
 ) -> None:
     """Give each token its partner's embedding and output bias, and the new language its kin's embedding.
 
@@ -51,7 +53,14 @@ def transfer(
     changes = {subword: partner for subword, partner in partners.items() if subword != partner}
     in_kin = model.subwords_of(kin).tolist()
     shared = {subword for subword in changes if in_kin[subword]}
-    subwords = [subword for subword in changes if not (protect_shared and subword in shared)]
+    # What the new text would have of each token, if it used it as the kin does.
+    expected = counts[kin] * counts[into].sum() / counts[kin].sum()
+    protected = shared if protect_shared else set()
+    if protect_shared is None:
+        protected = {
+            subword for subword in shared if expected[subword] >= _COGNATE_SHARE * counts[into][subword]
+        }
+    subwords = [subword for subword in changes if subword not in protected]
     origins = np.arange(len(in_kin))
     origins[subwords] = [changes[subword] for subword in subwords]
     model.add_languages([into])
@@ -65,8 +74,12 @@ def transfer(
     inherited = bias[rows[kin], origins.tolist()]
     for language, row in rows.items():
         bias[row] = inherited + _handicaps(origins, counts[language])
-    verdict = "are protected" if protect_shared else "are among them"
-    log.info("%d units are overwritten; %d that %s also uses %s", len(subwords), len(shared), kin, verdict)
+    # A word of the kin's that has no counterpart would else be copied, and its real one never be tried.
+    used = np.bincount(origins, counts[into], len(origins))[origins]
+    bias[rows[into]] += torch.from_numpy(np.log((used + 1) / (expected[origins] + 1)).clip(max=0))
+    log.info(
+        "%d units are overwritten, %d of them used by %s too", len(subwords), len(shared - protected), kin
+    )
 
 
 def _handicaps(origins: np.ndarray, counts: np.ndarray) -> torch.Tensor:

@@ -46,7 +46,11 @@ class TransferSettings(Settings):
         None,
     )
     max_frequency: float = setting("The share of a text above which a unit is frequent", 1e-5, ge=0, le=1)
-    protect_shared: bool = setting("Units that the kin also uses keep their embeddings", False)
+    protect_shared: bool | None = setting(
+        "Units that the kin also uses keep their embeddings. By default unless it uses them under "
+        "a twentieth as often",
+        None,
+    )
     corpora: tuple[str, ...] | None = setting(
         "The text for the vectors. By default all corpora that are not made from others", None, min_length=1
     )

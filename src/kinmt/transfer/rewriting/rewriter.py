@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from functools import cache
-from itertools import accumulate
+from itertools import accumulate, islice
 from pathlib import Path
 from random import Random
 
@@ -11,12 +11,14 @@ from kinmt.corpus.parallel import in_shards
 from kinmt.corpus.rows import Row, Rows, Shard, join_rows, write_rows
 from kinmt.corpus.words import LETTERS
 from kinmt.files import read_table, write_table
+from kinmt.transfer.rewriting.elision import Elider, Elision, find_elisions
 from kinmt.transfer.rewriting.lexicon import Lexicon
 from kinmt.transfer.rewriting.words import Words
 from kinmt.transfer.settings import RewriteSettings
 from kinmt.transfer.word_list import read_word_list
 
-WORDS_FILE, RULES_FILE = "words.tsv", "rules.tsv"
+WORDS_FILE, RULES_FILE, ELISIONS_FILE = "words.tsv", "rules.tsv", "elisions.tsv"
+_LINES_THAT_SHOW_ELISIONS = 30_000
 _LEAST_SHARE = 0.03
 
 
@@ -50,6 +52,16 @@ def learn_rewriter(
     columns = ("before", "letter", "after", "becomes", "examples", "of", "last_became")
     rules = [(*context[:3], *rest, context.last_became) for context, *rest in lexicon.spelling.rules()]
     write_table(out / RULES_FILE, columns, [dict(zip(columns, rule, strict=True)) for rule in rules])
+    elisions = [
+        {"language": language} | elision._asdict()
+        for language in languages
+        for elision in find_elisions(
+            line
+            for text in texts[language]
+            for line in islice(Rows(text).side(language), _LINES_THAT_SHOW_ELISIONS)
+        )
+    ]
+    write_table(out / ELISIONS_FILE, ("language", *Elision._fields), elisions)
 
 
 def rewrite(
@@ -67,7 +79,13 @@ def rewrite(
     If `paired`, the other side is the one that was rewritten, as it was.
     """
     entries = {row["word"]: row for row in read_table(rewriter / WORDS_FILE)}
-    random = Random()
+    random, elisions = Random(), read_table(rewriter / ELISIONS_FILE)
+    elider = Elider(
+        *(
+            [Elision(*list(row.values())[1:]) for row in elisions if row["language"] == side]
+            for side in languages
+        )
+    )
 
     @cache
     def choices(word: str) -> tuple[list[str], list[float]]:
@@ -90,7 +108,9 @@ def rewrite(
             own = [row[rows.languages.index(languages[0])]] * 2 if paired else row
             sides = dict(sorted(zip(names, own, strict=True)))
             for _ in range(samples or 1):
-                text = LETTERS.sub(lambda found: draw(found[0]), sides[languages[1]])
+                text = elider.joined(
+                    LETTERS.sub(lambda found: draw(found[0]), elider.parted(sides[languages[1]]))
+                )
                 yield list((sides | {languages[1]: text}).values())
 
     with in_shards(out, lambda folder, shard: write_rows(folder, sorted(names), rewritten(shard))) as shards:
