@@ -4,7 +4,7 @@
 #   kinmt run sorbian-cpu                        # two hours on two cores without bf16
 #
 # It rewrites the Upper Sorbian side of a parallel corpus as Lower Sorbian, trains on that, and
-# back-translates twice.
+# back-translates Lower Sorbian twice, and then German.
 # The checksums were checked against copies of the files. The URLs have not been tried.
 
 corpora:
@@ -29,6 +29,8 @@ corpora:
           sha256: d268681081cb72d7ca988f835c541ecb67e0e46906ccbe4301cd6fffd5dae014
         - url: https://github.com/mariondimarco/WMT22_UnsupVeryLowResMT_Data/raw/refs/heads/main/8815_DSB_wikipedia_2021.txt.gz
           sha256: 10dda2b593f7ad075601188943a233cf1de9703a6742e011340ac4274405c62a
+  de-text:
+    files: {de: {url: "https://data.statmt.org/news-crawl/de/news.2010.de.shuffled.deduped.gz", take: 1300000}}
 
   # The likeliest rewrite is for writing Lower Sorbian. Reading it needs every form that it might take.
   near-dsb: {rewrite: {corpus: hsb-de, from: hsb, into: dsb}}
@@ -37,6 +39,10 @@ corpora:
   # `lines` follows the budget, so that a short run translates no more than it can train on.
   dsb-back: {translate: {corpus: dsb-text, into: de, with: rewritten, lines: 400000}}
   dsb-back-again: {translate: {corpus: dsb-text, into: de, with: back-translated, lines: 400000}}
+
+  # The German that is most like what the dev set's Lower Sorbian says.
+  de-chosen: {select: {corpus: de-text, like: dsb-de, with: iterated, lines: 60000}}
+  de-back: {translate: {corpus: de-chosen, into: dsb, with: iterated}}
 
 dev:
   dsb-de:
@@ -90,3 +96,12 @@ stages:
     batch_tokens: 6000
     optimizer: {rate: 0.0012, embedding_rate: 0.002}
     stop: {updates: 4700}
+  adapted:
+    from: iterated
+    train:
+      - {<<: *reading, weight: 0.4}
+      - {<<: *writing, weight: 0.35}
+      - {objective: mt, corpus: dsb-back-again, into: dsb, weight: 0.25}
+      - {objective: mt, corpus: de-back, into: de}
+    optimizer: {rate: 0.0006, embedding_rate: 0.002}
+    stop: {updates: 900}
