@@ -48,11 +48,11 @@ def trainer_on(tmp_path):
     for language, side in (("a", lines), ("b", [ids[::-1] for ids in lines])):
         write_side(tmp_path, language, [Sentences.from_lists(side)], RESERVED + SUBWORDS)
 
-    def build(device, tasks, **changes):
+    def build(device, tasks, design=None, **changes):
         settings = TrainingSettings(
             tasks, StopSettings(updates=300), OptimizerSettings(rate=0.003), batch_tokens=300, dropout=0
         )
-        settings, shape = replace(settings, **changes), ModelSettings(64, 1, 2)
+        settings, shape = replace(settings, **changes), ModelSettings(64, 1, 2, **design or {})
         with mock.patch.object(stage, "best_device", lambda: torch.device(device)):
             return stage.build_trainer(settings, {"pairs": tmp_path}, [], tmp_path, ["a", "b", "c"], shape, 1)
 
@@ -92,9 +92,13 @@ def test_fp16_lowers_its_loss_scale_on_overflow_and_then_updates_like_fp32(train
     assert (found - expected).norm() < 0.1 * expected.norm()
 
 
-@pytest.mark.parametrize("sampled_units", ["all", 5])
-def test_an_update_waits_for_the_gpu_once(trainer_on, gpu, sampled_units):
-    trainer = trainer_on("cuda", EVERY_OBJECTIVE, dropout=0.1, sampled_units=sampled_units)
+@pytest.mark.parametrize(
+    "sampled_units, design", [("all", {"language": "both_tokens"}), (5, {"opening_marker": False})]
+)
+def test_an_update_waits_for_the_gpu_once(trainer_on, gpu, sampled_units, design):
+    trainer = trainer_on(
+        "cuda", EVERY_OBJECTIVE, design, dropout=0.1, attention_dropout=0.1, sampled_units=sampled_units
+    )
     assert all(trainer.step() for _ in trainer.tasks)  # These also generate.
     with gpu.counting_waits() as waits:
         assert all(trainer.step() for _ in trainer.tasks)

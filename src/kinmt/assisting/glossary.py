@@ -7,7 +7,7 @@ form that the model finds likeliest.
 import os
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import takewhile
 from operator import eq
 from pathlib import Path
@@ -16,6 +16,7 @@ from typing import NamedTuple
 import regex
 
 from kinmt.assisting.lexicon import Lexicon
+from kinmt.corpus.clean import normalize
 from kinmt.corpus.pairs import read_pairs
 from kinmt.corpus.words import LETTERS, UNSPACED, UNSPACED_LETTER
 from kinmt.errors import KinmtError
@@ -27,7 +28,8 @@ MAX_TERMS, MAX_TERM_CHARACTERS = 200_000, 200
 _WORD = regex.compile(rf"[{UNSPACED}]|(?:(?![{UNSPACED}])[\p{{L}}\p{{M}}\p{{N}}])++|\S")
 _PLACE = re.compile(r"<(kinmt\.term(\d+))(?:/>|>(.*?)</\1>)", re.DOTALL)
 _MARKS = ("<kinmt.term{0}>{1}</kinmt.term{0}>", "<kinmt.term{0}/>")
-_MOST_FORMS = 8
+_BEFORE_THE_FIRST_WORD = regex.compile(r"(?:(?!<kinmt\.term)(?:<[^<>]*>|\W))*+")
+_MOST_FORMS, _MOST_INFLECTED_TERMS = 8, 10
 # A model prefers the forms that it has seen, so another than the given one must be this much likelier.
 # The second is for a form that ends as the word does that the model would have written.
 _COSTS_OF_INFLECTING = (4.0, -1.0)
@@ -44,7 +46,7 @@ def read_terms(terms: Terms, languages: tuple[str, str]) -> dict[str, str]:
     pairs = terms.items() if isinstance(terms, Mapping) else read_pairs(Path(terms), None, languages)
     name, read = "The glossary" if isinstance(terms, Mapping) else str(terms), dict[str, str]()
     for count, pair in enumerate(pairs, 1):
-        source, target = (" ".join(side.split()) for side in pair)
+        source, target = (normalize(side) for side in pair)
         if count > MAX_TERMS or max(len(source), len(target)) > MAX_TERM_CHARACTERS:
             raise KinmtError(
                 f"{name}, entry {count}: a glossary has up to {MAX_TERMS:,} terms of up to "
@@ -100,6 +102,10 @@ class Glossary:
             )
         )
 
+    def _lacks_a_term(self, source: str, text: str) -> bool:
+        words, terms = _spaced(text), {match.term for match in self.matches(source)}
+        return not _PLACE.search(source) and any(_spaced(term) not in words for term in terms)
+
     def apply(
         self,
         pairs: Sequence[Pair],
@@ -107,11 +113,7 @@ class Glossary:
         score: Callable[[list[Pair]], list[float]],
     ) -> list[str]:
         """The translations of these sentences, with the terms. `score` is a log-probability."""
-        missing = {
-            row: found
-            for row, (source, text) in enumerate(pairs)
-            if (found := [match for match in self.matches(source) if not _has(text, match.term)])
-        }
+        missing = [row for row, (source, text) in enumerate(pairs) if self._lacks_a_term(source, text)]
         # Terms that it has are marked too, or the new translation might lose them.
         wanted = [(row, list(self.matches(pairs[row][0]))) for row in missing for _ in _MARKS]
         marked = [_marked(pairs[row][0], matches, _MARKS[n % 2]) for n, (row, matches) in enumerate(wanted)]
@@ -119,7 +121,7 @@ class Glossary:
         sources = [pairs[row][0] for row, _ in wanted]
         scores = score(list(zip(sources, map(_filled, sources, drafts, chosen), strict=True)))
         kept = [max(n, n + 1, key=scores.__getitem__) for n in range(0, len(wanted), len(_MARKS))]
-        for place in range(max(map(len, chosen), default=0)):
+        for place in range(min(_MOST_INFLECTED_TERMS, max(map(len, chosen), default=0))):
             tries = [
                 (n, [*chosen[n][:place], form, *chosen[n][place + 1 :]])
                 for n in kept
@@ -130,10 +132,8 @@ class Glossary:
             texts = [(sources[n], _filled(sources[n], drafts[n], terms)) for n, terms in tries]
             for (n, terms), new in zip(tries, score(texts), strict=True):
                 own = _between_marks(drafts[n - n % len(_MARKS)], place)
-                worth = (
-                    new
-                    - _COSTS_OF_INFLECTING[_shared_ending(terms[place], own) > _shared_ending(given[n], own)]
-                )
+                is_alike = _shared_ending(terms[place], own) > _shared_ending(given[n], own)
+                worth = new - _COSTS_OF_INFLECTING[is_alike]
                 if worth > bars[n]:
                     bars[n], scores[n], chosen[n] = worth, new, terms
         mended = {wanted[n][0]: _filled(sources[n], drafts[n], chosen[n]) for n in kept}
@@ -143,18 +143,17 @@ class Glossary:
         """With one word inflected: to a known form, or to any if the word is itself unknown."""
         words, known = list(LETTERS.finditer(term)), self._target.ranks
         forms = [
-            (form.lower() not in known, term[: word.start()] + form + term[word.end() :])
+            term[: word.start()] + form + term[word.end() :]
             for word in words
             if not (word[0].isupper() or UNSPACED_LETTER.match(word[0]))
             for form in self._target.inflections(word[0])[1:]
             if form.lower() in known or word[0].lower() not in known
         ]
-        return [form for _, form in sorted(forms, key=lambda entry: entry[0])[: _MOST_FORMS * len(words)]]
+        return forms[: _MOST_FORMS * len(words)]
 
 
-def _has(text: str, term: str) -> bool:
-    words, own = ([word.lower() for word in _WORD.findall(one)] for one in (text, term))
-    return any(words[at : at + len(own)] == own for at in range(len(words)))
+def _spaced(text: str) -> str:
+    return f" {' '.join(_WORD.findall(text.lower()))} "
 
 
 def _between_marks(draft: str, number: int) -> str:
@@ -165,20 +164,24 @@ def _shared_ending(text: str, other: str) -> int:
     return len(list(takewhile(bool, map(eq, reversed(text), reversed(other)))))
 
 
-def _marked(text: str, matches: Iterable[Match], mark: str) -> str:
-    for number, (start, end, _) in reversed(list(enumerate(matches))):
-        text = text[:start] + mark.format(number, text[start:end]) + text[end:]
-    return text
+def _marked(text: str, matches: list[Match], mark: str) -> str:
+    parts, done = [], 0
+    for number, (start, end, _) in enumerate(matches):
+        parts += [text[done:start], mark.format(number, text[start:end])]
+        done = end
+    return "".join(parts) + text[done:]
 
 
 def _filled(source: str, draft: str, terms: list[str]) -> str:
     has_capital = not next(filter(str.isalpha, source), "").islower()
+    first_word = _BEFORE_THE_FIRST_WORD.match(draft).end()
 
     def term(place: re.Match[str]) -> str:
-        own, before = terms[int(place[2])], re.sub(r"<[^<>]*>", "", draft[: place.start()])
-        if not any(map(str.isalnum, before)) and own.split()[0].islower() and has_capital:
+        own = terms[int(place[2])]
+        if has_capital and place.start() == first_word and own.split()[0].islower():
             own = own[0].title() + own[1:]
         # Whatever else the model has put between the marks must still come out once.
-        return own + "".join([span.text for span in find_spans(place[3] or "") if span.text not in own])
+        others = [span for span in find_spans(place[3] or "") if span.text not in own]
+        return own + "".join([" " * (span.kind != "closing") + span.text for span in others])
 
     return _PLACE.sub(term, draft)

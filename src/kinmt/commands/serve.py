@@ -38,5 +38,7 @@ def main(options: Namespace) -> None:
     app = application(service, key, is_loopback(host), options.allow_host)
     print(f"Serving on http://{f'[{host}]' if ':' in host else host}:{port}/", flush=True)
     # A URL can hold text, so requests are not logged.
-    config = uvicorn.Config(app, access_log=False, log_level="warning", lifespan="off", server_header=False)
+    config = uvicorn.Config(
+        app, access_log=False, log_level="warning", lifespan="off", limit_concurrency=2_000
+    )
     uvicorn.Server(config).run([listening])

@@ -93,6 +93,7 @@ class Description:
         if not self.is_marian:
             return self.targets
         named, listed = self._named("source_lang"), self.repository.card().get("language")
+        listed = [listed] if isinstance(listed, str) else listed
         is_one_language = all(is_known(parse_tag(code)) and code != "mul" for code in named)
         return named if named and is_one_language else [str(code) for code in listed or named]
 

@@ -385,7 +385,9 @@ class Recipe(Settings):
     data: str = setting("Where relative paths start", ".")
     mirror: str | None = setting("A folder from which each URL is read, by its file's name", None)
     budget: float = setting(
-        "Scales every stage's stop, warm-up and schedules, and the `lines` of `translate` and `select`", 1.0, gt=0
+        "Scales every stage's stop, warm-up and schedules, and the `lines` of `translate` and `select`",
+        1.0,
+        gt=0,
     )
 
     @property
