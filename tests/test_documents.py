@@ -220,6 +220,10 @@ def test_a_byte_order_mark_and_crlf_are_kept_and_change_nothing_else(kind):
     assert translated(saved(TEXTS[kind]), kind) == saved(translated(TEXTS[kind], kind))
 
 
+def test_a_po_file_with_mixed_line_ends_loses_no_entry():
+    assert translated(PO.replace("\n", "\r\n", 12), "po") == translated(PO, "po").replace("\n", "\r\n")
+
+
 def test_po_keeps_translations_marks_new_ones_and_keeps_arguments_safe(project):
     written = translated(PO, "po", lambda lines: [" ".join(line.split()[::-1]) for line in shouted(lines)])
     for entry in (
@@ -286,6 +290,7 @@ def test_bad_documents_get_one_message(monkeypatch):
         (b"text", "docx", "is no DOCX"),
         (b"<xliff>", "xliff", "not valid XML.*line 1"),
         (b'msgid "a"\nwhat', "po", "not a valid PO.*line 2"),
+        (b"", "po", "no msgid"),
         (b"a dog", "srt", "no line of times"),
         (b"<p>\n\xe9", "html", "line 2: not UTF-8"),
     ):

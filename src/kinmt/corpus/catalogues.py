@@ -36,10 +36,13 @@ class Segment(NamedTuple):
 
 
 def parse_po(content: bytes) -> Any:
+    if b"msgid" not in content:
+        raise KinmtError("it has no msgid, so it is empty or no PO file in UTF-8. Export it again.")
     with needing_extra("documents"):
         from translate.storage import pypo
     try:
-        return pypo.pofile.parsestring(content)
+        # It takes the first line's end for all, and would lose the entries after another.
+        return pypo.pofile.parsestring(content.replace(b"\r\n", b"\n"))
     except (ValueError, LookupError) as error:
         raise KinmtError(f"it is not a valid PO file: {error}. Check it with msgfmt.") from None
 

@@ -32,7 +32,7 @@ def translate_po(content: bytes, translate: Translate, target: str) -> bytes:
         # A language with one form uses it for any count.
         unit.target = [texts[0], *texts[1:] * (forms - 1)] if forms > 1 and texts[1:] else texts[-1]
         unit.markfuzzy()
-    return bytes(catalogue)
+    return bytes(catalogue).replace(b"\n", b"\r\n") if b"\r\n" in content else bytes(catalogue)
 
 
 def _strings(text: Any) -> list[str]:

@@ -1,7 +1,7 @@
 const [source, target, swap, input, output, status, doubts, file, key] =
   ["source", "target", "swap", "input", "output", "status", "doubts", "file", "key"]
     .map((id) => document.getElementById(id));
-const DOUBTFUL = 0.35;
+const DOUBTFUL = 0.45;
 const PAUSE_MS = 400;
 let languages, timer, request;
 
