@@ -105,6 +105,8 @@ def test_init_uses_a_relative_beside_a_few_real_pairs(project, kinmt):
             write_text(project, f"train.{pair}.{language}", lines, seed=lines)
     write_text(project, "mono.qac", 300, seed=1)
     project.write("my: text/test.en-qac.tsv", "a b\tc d\n")
+    assert "Method: training on the parallel text" in kinmt("init", "my: text", "--output=distant")
+    project.write("my: text/mono.qac", "\n".join(toy_lines("qab", 300, seed=1)).replace("ch", "x"))
     said, recipe = initialised(project, kinmt)
     assert "rewriting the qab side" in said and "does not use" not in said
     assert "qac-en" in [task.corpus for task in recipe.stages["back-translated"].train]

@@ -100,8 +100,9 @@ stages:
     from: iterated
     train:
       - {<<: *reading, weight: 0.4}
-      - {<<: *writing, weight: 0.35}
-      - {objective: mt, corpus: dsb-back-again, into: dsb, weight: 0.25}
+      - {<<: *writing, weight: 0.55}
+      - {objective: mt, corpus: dsb-back-again, into: dsb, weight: 0.3}
       - {objective: mt, corpus: de-back, into: de}
-    optimizer: {rate: 0.0006, embedding_rate: 0.002}
+    optimizer: {rate: 0.0002, embedding_rate: 0.0012, warmup: 100}
+    validate: {blend: true, every: 900}
     stop: {updates: 900}

@@ -32,7 +32,7 @@ _BEFORE_THE_FIRST_WORD = regex.compile(r"(?:(?!<kinmt\.term)(?:<[^<>]*>|\W))*+")
 _MOST_FORMS, _MOST_INFLECTED_TERMS = 8, 10
 # A model prefers the forms that it has seen, so another than the given one must be this much likelier.
 # The second is for a form that ends as the word does that the model would have written.
-_COSTS_OF_INFLECTING = (4.0, -1.0)
+_COSTS_OF_INFLECTING = (6.0, 2.0)
 
 
 class Match(NamedTuple):

@@ -13,6 +13,8 @@ from kinmt.recipe.validation import choices
 _LEAST_LIKENESS = 0.4
 # From here on, rewriting gets most words right. Kazakh and Bashkir are at 0.63, and the two Sorbians at 0.83.
 _CLOSE_LIKENESS = 0.7
+# Of the nearest one's likeness. A further relative only dilutes its text with worse.
+_AS_CLOSE = 0.9
 _FEWEST_PAIRS = 20
 # A relative helps a pair that has under this share of its lines.
 _SMALL_SHARE = 1 / 3
@@ -54,14 +56,17 @@ def _training(found: list[Found]) -> list[Found]:
     return [corpus for corpus in found if corpus.role in ("train", "text")]
 
 
-def _with_relatives(found: list[Found], new: str, hub: str, named: str | None = None) -> Draft | None:
-    """With the nearest relative and all other close ones, of which the hub may be one."""
+def _with_relatives(
+    found: list[Found], new: str, hub: str, named: str | None = None, least: float = _LEAST_LIKENESS
+) -> Draft | None:
+    """With the nearest relative and all that are about as close, of which the hub may be one."""
     paired = {side for one in found if one.role == "train" and hub in one.languages for side in one.languages}
     has_text = any(one.role == "text" and one.languages == (new,) for one in found)
     likeness = likenesses(_training(found), new, paired - {new, hub} | ({hub} if has_text else set()))
-    relatives = [named] if named else sorted(kin for kin in likeness if likeness[kin] >= _CLOSE_LIKENESS)
+    bar = max([_CLOSE_LIKENESS, *(_AS_CLOSE * own for own in likeness.values())])
+    relatives = [named] if named else sorted(kin for kin in likeness if likeness[kin] >= bar)
     # Unrelated neighbours share many words, so the hub counts only if it is close.
-    distant = [kin for kin in sorted(likeness) if kin != hub and likeness[kin] >= _LEAST_LIKENESS]
+    distant = [kin for kin in sorted(likeness) if kin != hub and likeness[kin] >= least]
     if not (relatives := relatives or sorted(distant, key=likeness.__getitem__)[-1:]):
         return None
     draft = from_kin(found, new, relatives, hub)
@@ -75,7 +80,7 @@ def _with_relatives(found: list[Found], new: str, hub: str, named: str | None = 
 
 
 def _from_few_pairs(found: list[Found], wanted: list[Found]) -> Draft | None:
-    """If the one pair that is asked for is small beside a relative's."""
+    """If the one pair that is asked for is small beside a close relative's."""
     lines: Counter[frozenset[str]] = Counter()
     for corpus in found:
         lines[frozenset(corpus.languages)] += corpus.size[0] * (corpus.role == "train")
@@ -85,7 +90,8 @@ def _from_few_pairs(found: list[Found], wanted: list[Found]) -> Draft | None:
     for new, hub in permutations(sorted(pair)):
         beside = sum(count for other, count in lines.items() if hub in other and other != pair)
         has_text = any(one.role == "text" and one.languages == (new,) for one in found)
-        if has_text and lines[pair] < _SMALL_SHARE * beside and (draft := _with_relatives(found, new, hub)):
+        is_small = has_text and lines[pair] < _SMALL_SHARE * beside
+        if is_small and (draft := _with_relatives(found, new, hub, least=_CLOSE_LIKENESS)):
             return draft
     return None
 
