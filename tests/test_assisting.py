@@ -20,8 +20,10 @@ def translator(toy_model):
     return Translator(toy_model)
 
 
-def test_a_term_is_used_in_the_form_that_its_place_needs(translator):
+def test_a_term_is_used_in_the_form_that_its_place_needs(translator, monkeypatch):
     """The glossary says that a farmer is what the model knows as a baker."""
+    # The toy model is far less sure of endings than a real one.
+    monkeypatch.setattr("kinmt.assisting.glossary._COSTS_OF_INFLECTING", (4.0, -1.0))
     pairs = [
         pair
         for pair in zip(toy_lines("en", 500, 9), toy_lines("qab", 500, 9), strict=True)

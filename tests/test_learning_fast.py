@@ -42,7 +42,7 @@ def test_the_sampled_loss_estimates_the_whole_one(smoothing):
     batches = [sampler.add_to(BATCH, random) for _ in range(100)]
 
     def mean_loss(batches):
-        return np.mean([batch_loss(model, batch, 0, smoothing)[0] for batch in batches])
+        return np.mean([batch_loss(model, batch, label_smoothing=smoothing)[0] for batch in batches])
 
     unweighted = [
         replace(batch, candidates=batch.candidates._replace(weights=batch.candidates.weights**0))

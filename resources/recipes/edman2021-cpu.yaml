@@ -86,7 +86,7 @@ stages:
       - {objective: mass, corpus: de-text}
     optimizer: {rate: 0.0018, embedding_rate: 0.003}
     stop: {minutes: 4}
-    test: []
+    test: [hsb-de]
   2-upper-sorbian:
     from: 1-czech
     train:

@@ -28,7 +28,6 @@ def find_elisions(lines: Iterable[str]) -> Iterator[Elision]:
     before: dict[tuple[str, bool], Counter[str]] = {}
     for (word, mark, letter), count in counts.items():
         before.setdefault((word, mark != " "), Counter())[letter] += count
-    apostrophe = max("'’", key=lambda own: sum(n for (_, mark, _), n in counts.items() if mark == own))
     least = max(_FEWEST_USES, _LEAST_SHARE_OF_WORDS * counts.total())
     for (word, is_elided), whole in sorted(before.items()):
         elided = before.get((word[:-1], True), Counter())
@@ -37,6 +36,7 @@ def find_elisions(lines: Iterable[str]) -> Iterator[Elision]:
             continue
         letters = [letter for letter, n in elided.items() if n >= max(_FEWEST_USES, _LEAD * whole[letter])]
         if len(letters) >= _FEWEST_LETTERS and whole.total() >= _LEAST_SHARE_OF_ELISIONS * elided.total():
+            apostrophe = max("'’", key=lambda mark: sum(counts[word[:-1], mark, one] for one in letters))
             yield Elision(word, word[:-1] + apostrophe, "".join(sorted(letters)))
 
 
