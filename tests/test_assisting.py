@@ -82,7 +82,7 @@ def test_nonsense_other_languages_and_unknown_words_are_flagged_and_good_lines_a
     junk, mixed, blank = translator.assess(
         ["asdf qwer zxcv", "The dog waits. The pirate opens a door.", ""], **WAY
     )
-    assert junk.confidence == 0 and (blank.text, blank.flags) == ("", ())
+    assert junk.confidence < 0.45 < mixed.sentences[0].confidence and (blank.text, blank.flags) == ("", ())
     assert [one.unknown_words for one in mixed.sentences] == [(), ("pirate",)] and mixed.flags == (
         "unknown_words",
     )

@@ -127,7 +127,7 @@ def test_a_corpus_a_test_set_and_a_users_input_are_each_replaced_once(project):
         == (project.results / "translations/base/t.en-qab.txt").read_text().splitlines()
     )
     (ids,) = parts_of(model._reader(("en", "qab")).read("the hen"))
-    assert model._text.vocabulary.decode(ids) == "thee heen"
+    assert model.text.vocabulary.decode(ids) == "thee heen"
 
 
 def test_a_word_list_decides_in_transfer_and_in_rewriting(project):

@@ -80,7 +80,7 @@ def test_without_the_extras_it_translates_and_names_the_one_that_is_missing(proj
         absent = "sys.modules |= dict.fromkeys(['translate', 'starlette', 'uvicorn', 'transformers'])"
         program = f"import sys; {absent}; import kinmt.recipe.plan, kinmt.cli; sys.exit(kinmt.cli.main())"
         command = [sys.executable, "-c", program, *map(str, arguments)]
-        return subprocess.run(command, input="A dog waits.\n", capture_output=True, text=True)
+        return subprocess.run(command, input="A msgid waits.\n", capture_output=True, text=True)
 
     translating = ["translate", toy_model, "--from=en", "--to=qab"]
     assert kinmt(*translating).stdout.strip()

@@ -93,13 +93,15 @@ class Assistant:
         lengths = [self._engine.directions.length(way) for way in (languages, (languages[1], languages[0]))]
         usual_ratio = lengths[1] / lengths[0] if lengths[0] and lengths[1] else 1
         tokens = (self._engine.count_tokens(source, languages), len(evidence.log_probabilities) - 1)
-        is_foreign = confidence.is_foreign(source, languages[0], lexicons)
+        is_unlike = confidence.is_unlike(source, lexicons[languages[0]])
+        is_foreign = is_unlike or confidence.is_more_like_another(source, languages[0], lexicons)
         flags = {
             confidence.DROPPED_TEXT: confidence.drops_text(tokens, usual_ratio),
             confidence.UNKNOWN_WORDS: unknown,
             confidence.WRONG_LANGUAGE: is_foreign,
         }
-        return Assessment("", score * (not is_foreign), tuple(filter(flags.get, flags)), tuple(unknown))
+        # Nonsense is copied with great certainty, and comes back whole.
+        return Assessment("", score / (1 + is_unlike), tuple(filter(flags.get, flags)), tuple(unknown))
 
 
 def _forms(text: TextPipeline, language: str) -> list[str]:

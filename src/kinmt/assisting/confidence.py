@@ -10,7 +10,7 @@ from kinmt.assisting.lexicon import Lexicon, telling_words
 from kinmt.text.protected import find_spans, outside
 
 DROPPED_TEXT, UNKNOWN_WORDS, WRONG_LANGUAGE = "dropped_text", "unknown_words", "wrong_language"
-_LEAST_SHARE_OF_FIT, _OTHER_LANGUAGES_LEAD = 0.42, 3.0
+_LEAST_SHARE_OF_FIT, _OTHER_LANGUAGES_LEAD = 0.42, 8.0
 _FEWEST_LETTERS = 8
 _SHORTEST_SHARE, _FEWEST_TOKENS = 0.6, 6
 # Least squares against sentence chrF, on dev sets of English-Spanish and Lower Sorbian-German, both ways.
@@ -41,15 +41,16 @@ def unknown_words(text: str, lexicon: Lexicon) -> list[str]:
     return [word for word in words if lexicon.ranks.keys().isdisjoint(lexicon.inflections(word))]
 
 
-def is_foreign(text: str, language: str, lexicons: Mapping[str, Lexicon]) -> bool:
-    text, own = prose_of(text), lexicons[language]
-    if not own.ranks or sum(map(len, telling_words(text))) < _FEWEST_LETTERS:
-        return False
-    best = max(lexicon.likelihood(text) for lexicon in lexicons.values() if lexicon.ranks)
-    return (
-        own.fit(text) < _LEAST_SHARE_OF_FIT * own.usual_fit
-        or best > own.likelihood(text) + _OTHER_LANGUAGES_LEAD
-    )
+def is_unlike(text: str, lexicon: Lexicon) -> bool:
+    """Spelt as the language spells nothing."""
+    text = prose_of(text)
+    is_telling = bool(lexicon.ranks) and sum(map(len, telling_words(text))) >= _FEWEST_LETTERS
+    return is_telling and lexicon.fit(text) < _LEAST_SHARE_OF_FIT * lexicon.usual_fit
+
+
+def is_more_like_another(text: str, language: str, lexicons: Mapping[str, Lexicon]) -> bool:
+    found = {name: lexicon.likelihood(prose_of(text)) for name, lexicon in lexicons.items() if lexicon.ranks}
+    return language in found and max(found.values()) > found[language] + _OTHER_LANGUAGES_LEAD
 
 
 def drops_text(tokens: tuple[int, int], usual_ratio: float) -> bool:
