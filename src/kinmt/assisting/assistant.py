@@ -80,7 +80,9 @@ class Assistant:
         sources, texts = [source for source, _ in pairs], [text for _, text in pairs]
         greedy = engine.stream(sources, languages, GREEDY, 1, quietly=True)
         trips = (
-            engine.stream(texts, back, GREEDY, 1, quietly=True) if engine.translates(back) else repeat(None)
+            engine.stream(texts, back, GREEDY, 1, quietly=True)
+            if engine.directions.translates(back)
+            else repeat(None)
         )
         return list(
             map(Evidence, sources, texts, greedy, engine.forced(languages).log_probabilities(pairs), trips)

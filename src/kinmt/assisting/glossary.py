@@ -102,10 +102,6 @@ class Glossary:
             )
         )
 
-    def _lacks_a_term(self, source: str, text: str) -> bool:
-        words, terms = _spaced(text), {match.term for match in self.matches(source)}
-        return not _PLACE.search(source) and any(_spaced(term) not in words for term in terms)
-
     def apply(
         self,
         pairs: Sequence[Pair],
@@ -113,9 +109,10 @@ class Glossary:
         score: Callable[[list[Pair]], list[float]],
     ) -> list[str]:
         """The translations of these sentences, with the terms. `score` is a log-probability."""
-        missing = [row for row, (source, text) in enumerate(pairs) if self._lacks_a_term(source, text)]
+        found = [list(self.matches(source)) for source, _ in pairs]
+        missing = [row for row, pair in enumerate(pairs) if _lacks_a_term(*pair, found[row])]
         # Terms that it has are marked too, or the new translation might lose them.
-        wanted = [(row, list(self.matches(pairs[row][0]))) for row in missing for _ in _MARKS]
+        wanted = [(row, found[row]) for row in missing for _ in _MARKS]
         marked = [_marked(pairs[row][0], matches, _MARKS[n % 2]) for n, (row, matches) in enumerate(wanted)]
         drafts, chosen = translate(marked), [[match.term for match in matches] for _, matches in wanted]
         sources = [pairs[row][0] for row, _ in wanted]
@@ -150,6 +147,11 @@ class Glossary:
             if form.lower() in known or word[0].lower() not in known
         ]
         return forms[: _MOST_FORMS * len(words)]
+
+
+def _lacks_a_term(source: str, text: str, matches: list[Match]) -> bool:
+    words = _spaced(text)
+    return not _PLACE.search(source) and any(_spaced(match.term) not in words for match in matches)
 
 
 def _spaced(text: str) -> str:

@@ -1,6 +1,7 @@
 """`kinmt update`"""
 
 from argparse import Namespace
+from itertools import product
 from pathlib import Path
 
 from kinmt.commands import run
@@ -22,10 +23,7 @@ def main(options: Namespace) -> None:
     if not model.exists():
         raise KinmtError(f"There is no {model} to update. Run the recipe first.")
     config = ModelConfig.load(model)
-    pairs = [
-        (source, target) for source in config.languages for target in config.languages if source != target
-    ]
-    directions = [way for way in pairs if config.directions.longest is None or config.directions.length(way)]
+    directions = list(filter(config.directions.translates, product(config.languages, config.languages)))
     if not (found := new_pairs(folder, recipe, directions)):
         source, target = next(iter(directions), ("xx", "yy"))
         raise KinmtError(

@@ -143,12 +143,6 @@ class Engine:
         if not self._for_corpus:
             self.directions.require(languages)
 
-    def translates(self, languages: tuple[str, str]) -> bool:
-        """An older model does not say, and so is taken to."""
-        return languages[0] != languages[1] and (
-            self.directions.longest is None or bool(self.directions.length(languages))
-        )
-
     def count_tokens(self, line: str, languages: tuple[str, str]) -> int:
         return sum(map(len, parts_of(self._reader(languages).read(line))))
 

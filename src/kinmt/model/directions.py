@@ -20,6 +20,10 @@ class Directions:
     def length(self, direction: Direction) -> int | None:
         return dict(self).get(direction)
 
+    def translates(self, direction: Direction) -> bool:
+        """An older model does not say, and so is taken to."""
+        return direction[0] != direction[1] and (self.longest is None or bool(self.length(direction)))
+
     def adding(self, others: Sequence[tuple[Direction, int]]) -> "Directions":
         if self.longest is None:
             return self

@@ -31,7 +31,7 @@ class Service:
     def __init__(self, translator: Translator, glossary: Path | None = None) -> None:
         self._translator, self._batcher = translator, Batcher()
         self.directions = list(
-            filter(translator.translates, product(translator.languages, translator.languages))
+            filter(translator.directions.translates, product(translator.languages, translator.languages))
         )
         self.has_scores = not translator.is_export
         if not self.directions:
