@@ -176,5 +176,5 @@ def test_elisions_are_found_made_and_undone_but_english_contractions_are_not():
     ] * 9
     found = list(find_elisions(lines))
     assert found == [("de", "d’", "aei")]
-    assert Elider([], found).joined("De eau de mer, vide eau, d ile") == "D’eau de mer, vide eau, d’ile"
-    assert Elider(found, []).parted("D'eau, grand'eau") == "D eau, grand'eau"
+    assert Elider(found).joined("De eau de mer, vide eau, de ile") == "D’eau de mer, vide eau, d’ile"
+    assert Elider(found).parted("D'eau, grand'eau") == "De eau, grand'eau"

@@ -24,12 +24,13 @@ class Elision(NamedTuple):
 
 
 def find_elisions(lines: Iterable[str]) -> Iterator[Elision]:
+    """The commonest words come first."""
     counts = Counter(found for line in lines for found in _NEIGHBOURS.findall(line.lower()))
     before: dict[tuple[str, bool], Counter[str]] = {}
     for (word, mark, letter), count in counts.items():
         before.setdefault((word, mark != " "), Counter())[letter] += count
     least = max(_FEWEST_USES, _LEAST_SHARE_OF_WORDS * counts.total())
-    for (word, is_elided), whole in sorted(before.items()):
+    for (word, is_elided), whole in sorted(before.items(), key=lambda entry: (-entry[1].total(), entry[0])):
         elided = before.get((word[:-1], True), Counter())
         alone = before.get((word[:-1], False), Counter())
         if is_elided or elided.total() < max(least, alone.total()):
@@ -41,31 +42,28 @@ def find_elisions(lines: Iterable[str]) -> Iterator[Elision]:
 
 
 class Elider:
-    """Undoes the source's elisions before a rewrite, and makes the target's after it."""
+    """Undoes and makes one language's elisions, so that only whole words are paired and rewritten."""
 
-    def __init__(self, source: Iterable[Elision], target: Iterable[Elision]) -> None:
-        self._target = {one.word: one for one in target}
-        theirs = {one.written[:-1] for one in source}
-        self._elided = regex.compile(
-            r"(?<![\p{L}\p{M}'’])(\L<own>)['’](?=\p{L})", regex.I, own=theirs or {"\0"}
-        )
-        ours = {*self._target, *(one.written[:-1] for one in self._target.values())}
+    def __init__(self, elisions: Iterable[Elision]) -> None:
+        """Of several words with one short form, the first is what it stands for."""
+        self.elisions = list(elisions)
+        self._by_word = {one.word: one for one in self.elisions}
+        self._whole = {one.written[:-1]: one.word for one in reversed(self.elisions)}
+        self._elided = regex.compile(r"(?<![\p{L}\p{M}'’])(\L<own>)['’](?=\p{L})", regex.I, own=self._whole)
         self._elidable = regex.compile(
-            r"(?<![\p{L}\p{M}'’-])(\L<own>) (?=(\p{L}))", regex.I, own=ours or {"\0"}
+            r"(?<![\p{L}\p{M}'’-])(\L<own>) (?=(\p{L}))", regex.I, own=self._by_word
         )
-        self._short = {one.written[:-1]: one.written[-1] for one in self._target.values()}
-        self._has_source, self._has_target = bool(theirs), bool(ours)
 
-    def parted(self, line: str) -> str:
-        """The short word stays short, since the rewriter has learned what it stands for."""
-        return self._elided.sub(r"\1 ", line) if self._has_source else line
+    def parted(self, text: str) -> str:
+        return self._elided.sub(self._parted, text) if self.elisions else text
 
-    def joined(self, line: str) -> str:
-        return self._elidable.sub(self._joined, line) if self._has_target else line
+    def _parted(self, found: regex.Match) -> str:
+        return f"{found[1]}{self._whole.get(found[1].lower(), '')[-1:]} "
+
+    def joined(self, text: str) -> str:
+        return self._elidable.sub(self._joined, text) if self.elisions else text
 
     def _joined(self, found: regex.Match) -> str:
         word, letter = found[1], found[2].lower()
-        if (elision := self._target.get(word.lower())) and letter in elision.letters:
-            return word[:-1] + elision.written[-1]
-        is_short = word.lower() in self._short and not elision and not word.isupper()
-        return word + self._short[word.lower()] if is_short else found[0]
+        elision = self._by_word.get(word.lower())
+        return word[:-1] + elision.written[-1] if elision and letter in elision.letters else found[0]

@@ -2,7 +2,7 @@
 
 import logging
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from itertools import starmap
 from typing import Literal, NamedTuple
 
@@ -14,9 +14,10 @@ from kinmt.transfer.rewriting.contexts import Neighbours, context_vectors
 from kinmt.transfer.rewriting.deciphering import decipher
 from kinmt.transfer.rewriting.endings import Endings
 from kinmt.transfer.rewriting.match_probabilities import cognate_probabilities, match_probabilities
-from kinmt.transfer.rewriting.pairing import match_words
+from kinmt.transfer.rewriting.pairing import frequentness, match_words
 from kinmt.transfer.rewriting.plausibility import Plausibility
 from kinmt.transfer.rewriting.spelling import Spelling, are_alike
+from kinmt.transfer.rewriting.weighing import Evidence, odds
 from kinmt.transfer.rewriting.words import Words
 from kinmt.transfer.settings import RewriteSettings
 
@@ -89,36 +90,55 @@ class Lexicon:
         log.info("%d words are paired, %d of them with themselves", len(pairs), sum(a == b for a, b in pairs))
         spelt = self._spelling_priors()
         matched = match_probabilities(matches, spelt, ours, theirs, Endings(source, target, ranks))
-        uses = decipher(source, target, spelt + matched)
-        self._uses = (uses * matched.maximum(cognate_probabilities(spelt))).tocsr()
+        written = decipher(source, target, spelt + matched)
+        self._written = (written * matched.maximum(cognate_probabilities(spelt))).tocsr()
+        self._read = decipher(target, source, (spelt + matched).T.tocsr()).T.tocsr()
+        self._matched = matched.tocsr()
 
     def rewrites(self, word: str) -> list[Rewrite]:
         """Of a word in lower case, the likeliest first."""
         if partners := self._listed.get(word):
             return [Rewrite(1 / len(partners), partner, "list") for partner in partners]
-        respellings = self._respellings(word)
-        if (rank := self._source.ranks.get(word)) is None:
-            return sorted(respellings, reverse=True)
-        worth = _RESPELLING_USES + _RESPELLING_SHARE * self._source.count(word)
-        uses: dict[str, float] = {}
-        for share, text, _ in respellings:
-            rarity = self._expected_counts[word] / (self._target.count(text) + 1)
-            uses[text] = uses.get(text, 0) + worth * share * min(1, _RARITY_FORGIVEN / rarity)
+        count, expected = self._source.count(word), self._expected_counts.get(word, 0)
+        worth = _RESPELLING_USES + _RESPELLING_SHARE * count
+        uses = defaultdict(float, {word: 0.0})
+        for share, text, _ in self._respellings(word):
+            rarity = expected / (self._target.count(text) + 1)
+            uses[text] += worth * share / max(1, rarity / _RARITY_FORGIVEN)
         by_rules = set(uses)
-        row = slice(*self._uses.indptr[rank : rank + 2])
-        for partner, count in zip(
-            self._uses.indices[row].tolist(), self._uses.data[row].tolist(), strict=True
-        ):
-            if LETTERS.fullmatch(text := self._target.words[partner]):
-                uses[text] = uses.get(text, 0) + count
-        total = sum(uses.values())
+        for text, own in (
+            dict.fromkeys(self._row(self._matched, word), 0.0) | self._row(self._written, word)
+        ).items():
+            uses[text] += own
+        read, total, frequent = self._row(self._read, word), sum(uses.values()), frequentness(float(count))
+        weights = {
+            text: odds(
+                word,
+                text,
+                Evidence(own / total, read.get(text, 0) / (count + 1), self._target.count(text), expected),
+                frequent,
+            )
+            for text, own in uses.items()
+        }
+        total = sum(weights.values())
         return sorted(
             [
-                Rewrite(count / total, text, "rules" if text in by_rules else "pair")
-                for text, count in uses.items()
+                Rewrite(own / total, text, "rules" if text in by_rules else "pair")
+                for text, own in weights.items()
             ],
             reverse=True,
         )
+
+    def _row(self, matrix: csr_array, word: str) -> dict[str, float]:
+        if (rank := self._source.ranks.get(word)) is None:
+            return {}
+        row = slice(*matrix.indptr[rank : rank + 2])
+        texts = map(self._target.words.__getitem__, matrix.indices[row].tolist())
+        return {
+            text: value
+            for text, value in zip(texts, matrix.data[row].tolist(), strict=True)
+            if LETTERS.fullmatch(text)
+        }
 
     def _candidates(self, word: str) -> list[tuple[float, str]]:
         return (
@@ -134,8 +154,8 @@ class Lexicon:
         expected_count = self._expected_counts.get(word, 0)
         scores = [score + self._plausibility(text, expected_count) for score, text in candidates]
         best = max(scores)
-        odds = [math.exp(score - best) for score in scores]
-        return [Rewrite(odd / sum(odds), text) for odd, (_, text) in zip(odds, candidates, strict=True)]
+        weights = [math.exp(score - best) for score in scores]
+        return [Rewrite(own / sum(weights), text) for own, (_, text) in zip(weights, candidates, strict=True)]
 
     def _spelling_priors(self) -> csr_array:
         known = self._target.ranks

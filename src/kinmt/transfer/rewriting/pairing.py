@@ -55,7 +55,7 @@ class Matches(NamedTuple):
         return dict(zip(self.source[chosen].tolist(), self.target[chosen].tolist(), strict=True))
 
 
-def frequentness(counts: np.ndarray) -> np.ndarray:
+def frequentness[Counts: (float, np.ndarray)](counts: Counts) -> Counts:
     """From 0 for a rare word to 1 for one of the commonest."""
     return counts / (counts + _HALF_FREQUENT)
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from functools import cache
-from itertools import accumulate, islice
+from itertools import accumulate
 from pathlib import Path
 from random import Random
 
@@ -11,14 +11,13 @@ from kinmt.corpus.parallel import in_shards
 from kinmt.corpus.rows import Row, Rows, Shard, join_rows, write_rows
 from kinmt.corpus.words import LETTERS
 from kinmt.files import read_table, write_table
-from kinmt.transfer.rewriting.elision import Elider, Elision, find_elisions
+from kinmt.transfer.rewriting.elision import Elider, Elision
 from kinmt.transfer.rewriting.lexicon import Lexicon
 from kinmt.transfer.rewriting.words import Words
 from kinmt.transfer.settings import RewriteSettings
 from kinmt.transfer.word_list import read_word_list
 
 WORDS_FILE, RULES_FILE, ELISIONS_FILE = "words.tsv", "rules.tsv", "elisions.tsv"
-_LINES_THAT_SHOW_ELISIONS = 30_000
 _LEAST_SHARE = 0.03
 
 
@@ -46,7 +45,7 @@ def learn_rewriter(
         }
 
     lines = (line for corpus in corpora for line in Rows(corpus).side(languages[0]))
-    counts = Counter(word.lower() for line in lines for word in LETTERS.findall(line))
+    counts = Counter(word.lower() for line in lines for word in LETTERS.findall(source.elider.parted(line)))
     columns: tuple[str, ...] = ("word", "rewrite", "by", "count", "share", "others")
     write_table(out / WORDS_FILE, columns, (entry(*counted) for counted in counts.most_common()))
     columns = ("before", "letter", "after", "becomes", "examples", "of", "last_became")
@@ -54,12 +53,8 @@ def learn_rewriter(
     write_table(out / RULES_FILE, columns, [dict(zip(columns, rule, strict=True)) for rule in rules])
     elisions = [
         {"language": language} | elision._asdict()
-        for language in languages
-        for elision in find_elisions(
-            line
-            for text in texts[language]
-            for line in islice(Rows(text).side(language), _LINES_THAT_SHOW_ELISIONS)
-        )
+        for language, words in zip(languages, (source, target), strict=True)
+        for elision in words.elider.elisions
     ]
     write_table(out / ELISIONS_FILE, ("language", *Elision._fields), elisions)
 
@@ -80,11 +75,9 @@ def rewrite(
     """
     entries = {row["word"]: row for row in read_table(rewriter / WORDS_FILE)}
     random, elisions = Random(), read_table(rewriter / ELISIONS_FILE)
-    elider = Elider(
-        *(
-            [Elision(*list(row.values())[1:]) for row in elisions if row["language"] == side]
-            for side in languages
-        )
+    ours, theirs = (
+        Elider(Elision(*list(row.values())[1:]) for row in elisions if row["language"] == side)
+        for side in languages
     )
 
     @cache
@@ -108,8 +101,8 @@ def rewrite(
             own = [row[rows.languages.index(languages[0])]] * 2 if paired else row
             sides = dict(sorted(zip(names, own, strict=True)))
             for _ in range(samples or 1):
-                text = elider.joined(
-                    LETTERS.sub(lambda found: draw(found[0]), elider.parted(sides[languages[1]]))
+                text = theirs.joined(
+                    LETTERS.sub(lambda found: draw(found[0]), ours.parted(sides[languages[1]]))
                 )
                 yield list((sides | {languages[1]: text}).values())
 

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from itertools import count
+from itertools import count, islice
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +11,7 @@ from scipy.sparse import csr_array
 
 from kinmt.corpus.rows import Rows, in_blocks
 from kinmt.corpus.words import LETTERS
+from kinmt.transfer.rewriting.elision import Elider, find_elisions
 
 # The parts of `l'home` or `Nord-Süd` are rewritten one by one.
 _TOKEN = regex.compile(rf"{LETTERS.pattern}|[0-9]+|\P{{Zs}}")
@@ -19,6 +20,7 @@ _CAPITALS_WITH_NOUNS = 0.2
 # Enough to know the frequent words, and a bound on time and memory.
 _MOST_BYTES = 60_000_000
 _OWN_CLASSES = 250
+_LINES_THAT_SHOW_ELISIONS = 30_000
 
 
 class Words:
@@ -27,11 +29,15 @@ class Words:
     def __init__(self, corpora: list[Path], language: str) -> None:
         parts = [Rows(corpus) for corpus in corpora]
         step = -(-sum(part.path.stat().st_size // len(part.languages) for part in parts) // _MOST_BYTES)
+        first_lines = (
+            line for part in parts for line in islice(part.side(language), _LINES_THAT_SHOW_ELISIONS)
+        )
+        self.elider = Elider(find_elisions(first_lines))
         ids: defaultdict[str, int] = defaultdict(count().__next__)
         capitals: Counter[str] = Counter()
 
         def numbered(lines: list[str]) -> np.ndarray:
-            text = "\n".join(lines[::step]) + "\n"
+            text = self.elider.parted("\n".join(lines[::step]) + "\n")
             capitals.update(map(str.lower, _CAPITAL_WITHIN_SENTENCE.findall(text)))
             return np.fromiter(map(ids.__getitem__, _TOKEN.findall(text.lower())), np.int32)
 
