@@ -46,6 +46,22 @@ def test_only_an_empty_source_gives_empty_output(settings):
     assert search(model, SOURCES, LANGUAGES, settings).lengths.tolist() == [1, 1, 0, 1, 1, 1, 1, 1]
 
 
+@pytest.mark.parametrize("settings", [GREEDY, BEAM, SAMPLE])
+def test_each_sentence_has_its_own_least_length(settings):
+    model = random_model()
+    model.output_bias.data[END] = 100
+    assert Searcher([model], LANGUAGES, 0.5).best(SOURCES, settings).lengths.tolist() == [
+        1,
+        5,
+        0,
+        2,
+        1,
+        9,
+        2,
+        1,
+    ]
+
+
 def test_output_holds_only_the_languages_units_and_its_own_sources():
     model = limited_to([10, 11])
     model.output_bias.data[50] = 100

@@ -13,7 +13,7 @@ import numpy as np
 
 from kinmt.decoding.conversion import MAP_FILE, converted
 from kinmt.decoding.marker_checks import keeps_markers
-from kinmt.decoding.settings import GENEROUS_CAP, GREEDY, Hypothesis, SearchSettings
+from kinmt.decoding.settings import GENEROUS_CAP, GREEDY, Hypothesis, SearchSettings, least_lengths
 from kinmt.errors import KinmtError
 from kinmt.model.config import opening
 from kinmt.model.settings import Shape
@@ -46,9 +46,11 @@ class CompiledSearcher:
         languages: tuple[str, str],
         has_markers: bool,
         samples: bool,
+        min_length: float = 0.0,
     ) -> None:
         """`model` is converted to int8, or is the folder of an export."""
         self._shape, self._language, self._has_markers = shape, languages[0], has_markers
+        self._min_length = min_length
         if isinstance(model, StoredModel):
             folder, files = model.folder, converted(model, languages[1], int8=True)
         elif (folder := target_folder(model, languages[1])).is_dir():
@@ -110,7 +112,7 @@ class CompiledSearcher:
         """The whole beam of each line."""
         beam, lengths = settings.beam or 1, np.fromiter(map(len, lines), int)
         caps, order = GENEROUS_CAP.of(lengths), np.argsort(-lengths, kind="stable")
-        prefix = self._shape.target_prefix
+        floors, prefix = least_lengths(lengths, self._min_length), self._shape.target_prefix
 
         def start(rows: list[int]) -> list[Any]:
             return self._engine.translate_batch(
@@ -123,7 +125,7 @@ class CompiledSearcher:
                 sampling_temperature=settings.temperature or 1,
                 # It holds for the whole batch, so each sentence is cut to its own below.
                 max_decoding_length=int(caps[rows[0]]) + prefix,
-                min_decoding_length=1 + prefix,
+                min_decoding_length=int(floors[rows[0]]) + prefix,
                 suppress_sequences=[[str(token)] for token in (PAD, UNKNOWN, MASK)],
                 use_vmap=True,
                 return_scores=with_scores,
@@ -141,6 +143,7 @@ class CompiledSearcher:
         promises: dict[int, Any] = {}
         while len(order):
             size = max(1, _BATCH_TOKENS // beam // (lengths[order[0]] + 2))
+            size = np.count_nonzero(floors[order[:size]] == floors[order[0]])  # A batch has one floor.
             rows, order = order[:size].tolist(), order[size:]
             promises |= zip(rows, start(rows), strict=True)
         return [hypotheses(row, promises[row]) for row in range(len(lines))]

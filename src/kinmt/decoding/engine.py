@@ -57,13 +57,16 @@ class Engine:
         # int8 in CTranslate2 is faster than torch on a CPU, and starts without it.
         self._is_compiled = len(self._members) == 1 and precision == "auto" and not expects_gpu()
         self._searcher = cache(self._new_searcher)
-        self._reader = cache(
-            lambda way: Reader(self.text, way[0], self.directions.length(way), replaced=self._for_corpus)
-        )
+        self._reader = cache(self._new_reader)
         self.forced = cache(self._new_forced_decoder)
         self._writer = cache(lambda language: Writer(self.text, language))
 
+    def _new_reader(self, languages: tuple[str, str]) -> Reader:
+        longest, copies = self.directions.length(languages), self.directions.calibration(languages).copies
+        return Reader(self.text, languages[0], longest, self._for_corpus, copies)
+
     def _new_searcher(self, languages: tuple[str, str], samples: bool) -> "CompiledSearcher | Searcher":
+        min_length = self.directions.calibration(languages).min_length
         # CTranslate2's seed only takes effect once in a process, so its samples cannot be repeated.
         is_compiled = (
             self._is_compiled and not samples and {*languages} <= {*self._members[0].config.languages}
@@ -72,10 +75,10 @@ class Engine:
             from kinmt.decoding.compiled import CompiledSearcher
 
             model, has_markers = self._export or self._members[0], self.text.vocabulary.has_markers
-            return CompiledSearcher(model, self._shape, languages, has_markers, samples)
+            return CompiledSearcher(model, self._shape, languages, has_markers, samples, min_length)
         from kinmt.decoding.search import Searcher
 
-        return Searcher(self._models, languages)
+        return Searcher(self._models, languages, min_length)
 
     def _new_forced_decoder(self, languages: tuple[str, str]) -> "ForcedDecoder":
         if self._export:

@@ -54,11 +54,13 @@ class IncrementalDecoder:
         output: OutputLayers,
         padded: np.ndarray,
         languages: tuple[str, str],
-        caps: np.ndarray,
+        lengths: tuple[np.ndarray, np.ndarray],
         beam: int,
     ) -> None:
-        """`caps` has the most tokens that each sentence's output may have."""
-        source = to_device(padded, output.subwords.device)
+        """`lengths` has the fewest and the most tokens that each sentence's output may have."""
+        source, (floors, caps) = to_device(padded, output.subwords.device), lengths
+        self._floors = to_device(floors.repeat(beam), source.device)
+        self._step, self._highest_floor = 0, int(floors.max())
         repeated = (source[:, :, None] == source[:, None]).tril_(-1).any(2)
         self._constraints = None
         if output.models[0].has_markers and (marked := is_constrained(padded)).any():
@@ -78,9 +80,13 @@ class IncrementalDecoder:
         """Feed each row its latest token; return logits [rows, columns] for the next."""
         if self._constraints:
             self._constraints.advance(tokens)
-        if len(self._members) == 1:
-            return self._members[0].advance(tokens)
-        scores = [member.advance(tokens).log_softmax(1, dtype=torch.float32) for member in self._members]
+        logits = [member.advance(tokens) for member in self._members]
+        for own in logits if self._step < self._highest_floor else ():
+            own[:, END_COLUMN].masked_fill_(self._floors > self._step, -torch.inf)
+        self._step += 1
+        if len(logits) == 1:
+            return logits[0]
+        scores = [own.log_softmax(1, dtype=torch.float32) for own in logits]
         return torch.stack(scores).logsumexp(0).sub_(math.log(len(scores)))
 
     def constrain(self, scores: Tensor, penalty: float = 0.0) -> Tensor:
@@ -101,7 +107,7 @@ class IncrementalDecoder:
         if self._constraints:
             self._constraints.select(rows, sentences)
         if sentences is not None:
-            self._source_starts = self._source_starts[sentences]
+            self._source_starts, self._floors = self._source_starts[sentences], self._floors[rows]
 
 
 class _Member:
@@ -160,8 +166,6 @@ class _Member:
         self._bare_states.copy_(self._read(tokens))
         torch.mm(self._states, self._weight, out=self._own_logits)
         self._copy_logits.copy_(torch.baddbmm(self._banned, self._states_by_sentence, self._source_weight))
-        if self._step == 1 + self._model.shape.target_prefix:
-            self._logits[:, END_COLUMN] = -torch.inf
         return self._logits
 
     def _copy_caches(self, rows: Tensor | None) -> None:

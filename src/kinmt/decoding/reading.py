@@ -13,8 +13,9 @@ from kinmt.corpus.replace import replacer
 from kinmt.corpus.words import LETTERS
 from kinmt.decoding.cutting import cut
 from kinmt.decoding.layout import Layout, peel
-from kinmt.decoding.unseen import Alphabet, with_known_apostrophes, with_unseen
+from kinmt.decoding.unseen import Alphabet, UnknownWords, with_known_apostrophes, with_unseen
 from kinmt.decoding.verbatim import Verbatim, hide, locate
+from kinmt.model.directions import Copied
 from kinmt.model.settings import MAX_SUBWORDS
 from kinmt.text.conventions import guess_conventions
 from kinmt.text.pipeline import TextPipeline
@@ -72,7 +73,12 @@ class Reader:
     """For one language. Text that is `replaced` has had the model's replacement rules already."""
 
     def __init__(
-        self, text: TextPipeline, language: str, longest: int | None = None, replaced: bool = False
+        self,
+        text: TextPipeline,
+        language: str,
+        longest: int | None = None,
+        replaced: bool = False,
+        copies: Copied = "nothing",
     ) -> None:
         self._text, self._language, self._longest = text, language, longest or MAX_SUBWORDS
         self._replace = replacer({} if replaced else text.format.replace.get(language, {}))
@@ -81,6 +87,7 @@ class Reader:
         learned = text.conventions.get(language)
         conventions = learned or guess_conventions(text.vocabulary, tokenizer.abbreviations)
         self._layout = Layout(conventions)
+        self._unknown = None if copies == "nothing" else UnknownWords(conventions.forms, copies)
         is_lowered = language in text.format.inline_casing
         self._alphabet = Alphabet(
             conventions.alphabet,
@@ -143,6 +150,8 @@ class Reader:
         if is_known:
             text = beside_spans(text, lambda part: with_known_apostrophes(part, is_known))
         spans = with_unseen(text, find_spans(text), is_known) if is_known else find_spans(text)
+        if self._unknown:
+            spans = self._unknown.added_to(text, spans)
         sentence = self._protected(text, spans) if spans else Sentence(source=text)
         if LETTERS.search(sentence.source):
             ids, sentence.look = self._text.encode_source(self._tokenize(sentence.source), self._language)

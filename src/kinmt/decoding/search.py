@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from kinmt.decoding.incremental import END_COLUMN, IncrementalDecoder, OutputLayers, top_columns
-from kinmt.decoding.settings import GENEROUS_CAP, GREEDY, Hypothesis, LengthCap, SearchSettings
+from kinmt.decoding.settings import GENEROUS_CAP, GREEDY, Hypothesis, LengthCap, SearchSettings, least_lengths
 from kinmt.model.device import to_device
 from kinmt.model.transformer import Transformer
 from kinmt.text.sentences import Sentences
@@ -26,8 +26,10 @@ _LATE_MARKER_PENALTY = 4.0
 class Searcher:
     """Translates in one direction, with one model or an ensemble. Training the models outdates it."""
 
-    def __init__(self, models: Sequence[Transformer], languages: tuple[str, str]) -> None:
-        self._languages = languages
+    def __init__(
+        self, models: Sequence[Transformer], languages: tuple[str, str], min_length: float = 0.0
+    ) -> None:
+        self._languages, self._min_length = languages, min_length
         self._output = OutputLayers(models, languages[1])
         self._device = self._output.subwords.device
         self._batch_tokens = _BATCH_TOKENS[self._device.type]
@@ -65,6 +67,7 @@ class Searcher:
         follow: Callable[[IncrementalDecoder, Tensor], tuple[Tensor, Tensor]],
     ) -> list[list[Hypothesis]]:
         caps = cap.of(sources.lengths)
+        floors = np.minimum(least_lengths(sources.lengths, self._min_length), caps)
         found = [[Hypothesis([], 0.0)] for _ in range(len(sources))]
         # Rows of like length, longest first, each batch within its tokens once padded.
         order = np.argsort(-sources.lengths, kind="stable")[: np.count_nonzero(sources.lengths)]
@@ -73,7 +76,9 @@ class Searcher:
             source = sources.take(rows).padded()
             try:
                 output, scores = follow(
-                    IncrementalDecoder(self._output, source, self._languages, caps[rows], beam),
+                    IncrementalDecoder(
+                        self._output, source, self._languages, (floors[rows], caps[rows]), beam
+                    ),
                     to_device(caps[rows], self._device),
                 )
             except torch.OutOfMemoryError:

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     import numpy as np
 
 MAX_BEAM = 50
+_FREE_TOKENS = 2
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,11 @@ class LengthCap:
 
     def of(self, lengths: "np.ndarray") -> "np.ndarray":
         return (lengths * self.ratio + self.extra).clip(max=MAX_POSITIONS - 2).astype("int64")
+
+
+def least_lengths(lengths: "np.ndarray", min_length: float) -> "np.ndarray":
+    """The fewest tokens of each output. Very short sources, whose lengths vary most, are hardly bound."""
+    return ((lengths - _FREE_TOKENS) * min_length).clip(1, MAX_POSITIONS - 2).astype("int64")
 
 
 class Hypothesis(NamedTuple):

@@ -1,11 +1,12 @@
-"""Finding text that a model cannot read, or that is written with characters that it has hardly seen."""
+"""Finding text that a model cannot read, or whose characters or words it has hardly seen."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 
 import regex
 
-from kinmt.corpus.words import UNSPACED, WORD
+from kinmt.corpus.words import LETTERS, UNSPACED, UNSPACED_LETTER, WORD
+from kinmt.model.directions import Copied
 from kinmt.text.markers import SPACE_STAND_INS, SPACES
 from kinmt.text.protected import Span
 
@@ -13,6 +14,8 @@ from kinmt.text.protected import Span
 _PIECE = regex.compile(rf"(?=[{UNSPACED}])\X|(?:(?![{UNSPACED}])[\p{{L}}\p{{M}}\u200c\u200d])++|\X")
 _APOSTROPHES = "'’ʼ‘ʻ`´"
 _INNER_APOSTROPHE = regex.compile(rf"(?<=[\p{{L}}\p{{M}}])[{_APOSTROPHES}](?=\p{{L}})")
+# A word that starts as a known one does is taken for a form of it.
+_STEM, _SHORTEST_COPIED = 6, 4
 
 
 class Alphabet:
@@ -37,19 +40,42 @@ class Alphabet:
         return text if text.isprintable() else text.translate(self._rare_spaces)
 
 
+class UnknownWords:
+    """Those that a model is to copy, since its language's text has no such word twice."""
+
+    def __init__(self, known: Iterable[str], copies: Copied) -> None:
+        self._stems = {word.lower()[:_STEM] for word in known}
+        self._only_names = copies == "names"
+
+    def _is_copied(self, word: str) -> bool:
+        is_unknown = len(word) >= _SHORTEST_COPIED and word.lower()[:_STEM] not in self._stems
+        return is_unknown and (word[0].isupper() or not self._only_names) and not UNSPACED_LETTER.search(word)
+
+    def added_to(self, text: str, spans: list[Span]) -> list[Span]:
+        return _with_runs(text, spans, LETTERS, self._is_copied)
+
+
 def with_unseen(text: str, spans: list[Span], is_known: Callable[[str], bool]) -> list[Span]:
-    """`spans`, and one more for each run of unseen words and symbols between them."""
+    """`spans`, and one more for each run of words and symbols with a character that is not known."""
+    return _with_runs(
+        text, spans, _PIECE, lambda piece: not piece.isspace() and not all(map(is_known, piece))
+    )
+
+
+def _with_runs(
+    text: str, spans: list[Span], pieces: regex.Pattern, stays: Callable[[str], bool]
+) -> list[Span]:
     found, done = [], 0
     for span in spans:
-        found += [*_unseen(text, done, span.start, is_known), span]
+        found += [*_runs(text, pieces.finditer(text, done, span.start), stays), span]
         done = span.end
-    return [*found, *_unseen(text, done, len(text), is_known)]
+    return [*found, *_runs(text, pieces.finditer(text, done), stays)]
 
 
-def _unseen(text: str, start: int, end: int, is_known: Callable[[str], bool]) -> Iterator[Span]:
+def _runs(text: str, pieces: Iterable[regex.Match], stays: Callable[[str], bool]) -> Iterator[Span]:
     runs: list[tuple[int, int]] = []
-    for piece in _PIECE.finditer(text, start, end):
-        if not piece[0].isspace() and not all(map(is_known, piece[0])):
+    for piece in pieces:
+        if stays(piece[0]):
             gap = text[runs[-1][1] : piece.start()] if runs else None
             joins = gap is not None and (gap in ("", " ") or WORD.fullmatch(f"a{gap}a") and len(gap) == 1)
             runs.append((runs.pop()[0] if joins else piece.start(), piece.end()))

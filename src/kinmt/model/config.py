@@ -7,12 +7,12 @@ from pathlib import Path
 
 from kinmt.errors import KinmtError
 from kinmt.files import read_json, write_json
-from kinmt.model.directions import Directions
+from kinmt.model.directions import Calibration, Directions
 from kinmt.model.settings import Shape
 
 # 2 added designs, unigrams, inline casing, replacements, ensembles and exports. 3 added truecasing.
-# 4 added the reversible tokeniser, trained directions, pretrained models and a bias for each language.
-# Each format is valid in the next.
+# 4 added the reversible tokeniser, trained directions, calibrations, pretrained models and a bias for each
+# language. Each format is valid in the next.
 FORMAT_VERSION = 4
 CONFIG_FILE = "config.json"
 CARD_FILE = "README.md"
@@ -36,12 +36,15 @@ class ModelConfig:
     directions: Directions = Directions(None)
 
     def save(self, folder: Path) -> None:
-        stored = asdict(self) | {"directions": self.directions.longest}
+        stored = vars(self) | {"directions": self.directions.longest}
+        stored["calibrations"] = [
+            {"direction": way} | asdict(own) for way, own in self.directions.calibrations.items()
+        ]
         stored["shape"] = _stored(self.shape)
         stored["others"] = [{"shape": _stored(one.shape), "languages": one.languages} for one in self.others]
         stored = {key: value for key, value in stored.items() if value or value == {}}
         # What is made of an older model stays the same bytes, so that its later stages are not trained again.
-        version = FORMAT_VERSION if "directions" in stored else 3
+        version = FORMAT_VERSION if stored.keys() & {"directions", "calibrations"} else 3
         write_json(folder / CONFIG_FILE, {"format_version": version} | stored)
 
     @classmethod
@@ -52,7 +55,10 @@ class ModelConfig:
                 others = tuple(
                     cls(Shape(**other["shape"]), other["languages"]) for other in stored.get("others", ())
                 )
-                directions = Directions(stored.get("directions"))
+                calibrations = {
+                    tuple(own.pop("direction")): Calibration(**own) for own in stored.get("calibrations", ())
+                }
+                directions = Directions(stored.get("directions"), calibrations)
                 return cls(
                     Shape(**stored["shape"]), stored["languages"], others, stored.get("export"), directions
                 )

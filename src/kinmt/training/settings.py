@@ -201,6 +201,11 @@ class ValidationSettings(Settings):
         "`none`, BLEU is tokenised",
         "chrf",
     )
+    calibrate: bool | None = setting(
+        "Whether a weak model may [copy unknown words and be made to write more](method.md#calibration). By "
+        "default with `metric: chrf`",
+        None,
+    )
     join: bool = setting("Score all sets as one. Otherwise their scores are averaged", False)
     round_trip: RoundTrip | None = setting("In the place of dev sets, unless `dev` names some", None)
     keep: int = setting("How many of the best checkpoints are kept for an `average`", 4, ge=0, le=100)
@@ -208,6 +213,10 @@ class ValidationSettings(Settings):
     def __post_init__(self) -> None:
         if self.round_trip and (self.metric == "perplexity" or self.join):
             raise ValueError("a round trip is scored by its own chrF or BLEU, so remove `metric` and `join`")
+
+    @property
+    def calibrates(self) -> bool:
+        return self.metric == "chrf" if self.calibrate is None else self.calibrate
 
 
 @dataclass(frozen=True)

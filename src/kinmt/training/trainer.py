@@ -109,8 +109,11 @@ class Trainer:
                 saved_seconds, save_cost = schedule.seconds, time.monotonic() - before
         if start is not None and self.selection.best_masters is not None:
             self._try_blends(start, self.selection.best_masters)
-        best = self.selection.best_masters
-        return self.optimizer.by_name(self.optimizer.masters if best is None else best)
+        if self.selection.best_masters is not None:
+            self.optimizer.set_masters(self.selection.best_masters)
+        if self.settings.validate.calibrates:
+            self.model.directions = self.model.directions.calibrated(self.validation.calibrations(self.model))
+        return self.optimizer.by_name(self.optimizer.masters)
 
     @staticmethod
     def _by_first_rank(value: float) -> float:

@@ -20,12 +20,12 @@ _ADDED_SHARE = 0.01
 
 
 class Evidence(NamedTuple):
-    # The rewrite's share of the word's uses, with the new text deciphered as the kin, and the other way round.
+    # The rewrite's share of the word's uses, with the new text deciphered as the kin, and the reverse.
     written: float
     read: float
     # Its uses in the new text, and those that the word's own frequency would give it.
-    count: int
-    expected_count: float
+    uses: int
+    expected_uses: float
 
 
 def odds(word: str, rewrite: str, evidence: Evidence, frequentness: float) -> float:
@@ -37,6 +37,6 @@ def odds(word: str, rewrite: str, evidence: Evidence, frequentness: float) -> fl
     return (
         (evidence.written + _ADDED_SHARE) ** written
         * (evidence.read + _ADDED_SHARE) ** read
-        * min(1, (evidence.count + 1) / (evidence.expected_count + 1)) ** _RARITY_WEIGHT
-        * math.exp(_SPELLING_WEIGHT * alike + same * (word == rewrite) + _SEEN_BONUS * (evidence.count > 0))
+        * min(1, (evidence.uses + 1) / (evidence.expected_uses + 1)) ** _RARITY_WEIGHT
+        * math.exp(_SPELLING_WEIGHT * alike + same * (word == rewrite) + _SEEN_BONUS * (evidence.uses > 0))
     )
