@@ -8,6 +8,7 @@ import pytest
 from helpers import ROOT, generated, tiny_recipe, toy_lines
 
 from kinmt.cli import main
+from kinmt.drafting import sizing
 from kinmt.recipe.load import load_recipes, read_yaml
 from kinmt.recipe.reference import json_schema, markdown
 from kinmt.training import pace
@@ -36,8 +37,12 @@ def initialised(project, kinmt, *options):
 
 
 def runs_to_a_table(project):
-    # With less, a model writes lines so short or long that cleaning may remove all its back-translations.
-    project.build(project.recipe_file.read_text(), budget=0.05, data="my: text")
+    """With hardly any training, so that no machine's pace matters."""
+    recipe = read_yaml(project.recipe_file)
+    for corpus in recipe["corpora"].values():
+        if "translate" in corpus:
+            corpus["clean"] = {"max_ratio": None, "max_words": 1000}
+    project.build(recipe | {"shards": 1}, budget=0.001, data="my: text")
     return {(row["source"], row["target"]) for row in project.table()}
 
 
@@ -112,6 +117,35 @@ def test_init_uses_a_relative_beside_a_few_real_pairs(project, kinmt):
     assert "qac-en" in [task.corpus for task in recipe.stages["back-translated"].train]
 
 
+@pytest.mark.parametrize("name", ["sorbian-cpu", "sorbian-gpu"])
+def test_init_writes_the_method_of_the_shipped_recipes(project, kinmt, name, monkeypatch):
+    for file, lines in {
+        "train.hsb-de.de": toy_lines("en", 300),
+        "train.hsb-de.hsb": toy_lines("qab", 300),
+        "mono.dsb": [line.replace("ch", "x") for line in toy_lines("qab", 300, seed=1)],
+        "mono.de": toy_lines("en", 300, seed=2),
+    }.items():
+        project.write(f"my: text/{file}", "\n".join(lines))
+    for role in ("dev", "test"):
+        project.write(f"my: text/{role}.dsb-de.tsv", f"{role} b\tc d\n")
+    monkeypatch.setattr(sizing, "_BACK_TRANSLATION_SHARE", 0)
+    initialised(project, kinmt)
+
+    def method(recipe):
+        derived = {
+            name: {kind: {key: entry[kind][key] for key in entry[kind].keys() - {"lines"}}}
+            for name, entry in recipe["corpora"].items()
+            for kind in entry.keys() & {"rewrite", "select", "translate"}
+        }
+        return derived, {
+            name: (stage.get("from"), stage["train"]) for name, stage in recipe["stages"].items()
+        }
+
+    assert method(read_yaml(project.recipe_file)) == method(
+        read_yaml(ROOT / f"resources/recipes/{name}.yaml")
+    )
+
+
 def test_init_from_a_pretrained_model_tunes_it_and_teaches_a_small_one(project, kinmt):
     import hub_models
 
@@ -130,6 +164,7 @@ def test_init_from_a_pretrained_model_tunes_it_and_teaches_a_small_one(project, 
         str(folder),
         "pretrained",
         "rewritten",
+        "back-translated",
         None,
     ]
     assert runs_to_a_table(project) == {("en", "dsb"), ("dsb", "en")}

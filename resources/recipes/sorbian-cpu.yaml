@@ -34,15 +34,15 @@ corpora:
 
   # The likeliest rewrite is for writing Lower Sorbian. Reading it needs every form that it might take.
   near-dsb: {rewrite: {corpus: hsb-de, from: hsb, into: dsb}}
-  varied-dsb: {rewrite: {corpus: hsb-de, from: hsb, into: dsb, samples: 4}}
-
-  # `lines` follows the budget, so that a short run translates no more than it can train on.
-  dsb-back: {translate: {corpus: dsb-text, into: de, with: rewritten, lines: 400000}}
-  dsb-back-again: {translate: {corpus: dsb-text, into: de, with: back-translated, lines: 400000}}
+  varied-dsb: {rewrite: {corpus: hsb-de, from: hsb, into: dsb, samples: 3}}
 
   # The German that is most like what the dev set's Lower Sorbian says.
-  de-chosen: {select: {corpus: de-text, like: dsb-de, with: iterated, lines: 60000}}
-  de-back: {translate: {corpus: de-chosen, into: dsb, with: iterated}}
+  de-text-chosen: {select: {corpus: de-text, like: dsb-de, with: rewritten, lines: 100000}}
+  # `lines` follows the budget, so that a short run translates no more than it can train on.
+  dsb-into-de: {translate: {corpus: dsb-text, into: de, with: rewritten, lines: 400000}}
+  de-into-dsb: {translate: {corpus: de-text-chosen, into: dsb, with: rewritten}}
+  dsb-into-de-2: {translate: {corpus: dsb-text, into: de, with: back-translated, lines: 400000}}
+  de-into-dsb-2: {translate: {corpus: de-text-chosen, into: dsb, with: back-translated}}
 
 dev:
   dsb-de:
@@ -62,9 +62,9 @@ test:
 text:
   subwords: {size: 20000, corpora: [near-dsb, dsb-text], sample: 140000}
 
-model: {width: 192, encoder_layers: 4, decoder_layers: 2, tie: target}
+model: {width: 256, encoder_layers: 4, decoder_layers: 2, tie: target}
 training:
-  batch_tokens: 4000
+  batch_tokens: 8000
   dropout: 0
   subword_dropout: 0.08
   optimizer: {embedding_decay: 0.08}
@@ -75,34 +75,24 @@ stages:
   rewritten:
     train:
       - &reading {objective: mt, corpus: varied-dsb, into: de}
-      - &writing {objective: mt, corpus: near-dsb, into: dsb, weight: 0.7}
-    batch_tokens: 3000
-    optimizer: {rate: 0.0018, embedding_rate: 0.003}
-    stop: {updates: 2200}
+      - &writing {objective: mt, corpus: near-dsb, into: dsb, weight: 0.6}
+    optimizer: {rate: 0.0016, embedding_rate: 0.003}
+    stop: {updates: 2400}
   back-translated:
     from: rewritten
     train:
       - *reading
-      - {<<: *writing, weight: 0.6}
-      - {objective: mt, corpus: dsb-back, into: dsb, weight: 0.45}
-    optimizer: {rate: 0.0015, embedding_rate: 0.0024}
-    stop: {updates: 1600}
+      - *writing
+      - {objective: mt, corpus: dsb-into-de, into: dsb, weight: 0.8}
+      - {objective: mt, corpus: de-into-dsb, into: de, weight: 0.8}
+    optimizer: {rate: 0.0011, embedding_rate: 0.0024}
+    stop: {updates: 2400}
   iterated:
     from: back-translated
     train:
       - *reading
-      - {<<: *writing, weight: 0.8}
-      - {objective: mt, corpus: dsb-back-again, into: dsb, weight: 0.45}
-    batch_tokens: 6000
-    optimizer: {rate: 0.0012, embedding_rate: 0.002}
-    stop: {updates: 4700}
-  adapted:
-    from: iterated
-    train:
-      - {<<: *reading, weight: 0.4}
-      - {<<: *writing, weight: 0.55}
-      - {objective: mt, corpus: dsb-back-again, into: dsb, weight: 0.3}
-      - {objective: mt, corpus: de-back, into: de}
-    optimizer: {rate: 0.0002, embedding_rate: 0.0012, warmup: 100}
-    validate: {blend: true, every: 900}
-    stop: {updates: 900}
+      - *writing
+      - {objective: mt, corpus: dsb-into-de-2, into: dsb, weight: 1.2}
+      - {objective: mt, corpus: de-into-dsb-2, into: de, weight: 1.2}
+    optimizer: {rate: 0.0008, embedding_rate: 0.002}
+    stop: {updates: 3200}

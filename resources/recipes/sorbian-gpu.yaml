@@ -21,26 +21,26 @@ corpora:
           sha256: c8a4382a6fe3f8c32907fdc4a0a2399f3ac0247002ac8884e3eb1e44c59c65c0
   dsb-text:
     license: *wmt
-    files: {dsb: "https://github.com/mariondimarco/WMT22_UnsupVeryLowResMT_Data/raw/refs/heads/main/mono.dsb.gz"}
-  hsb-text: # The rewriter learns from it too.
-    license: *wmt
     files:
-      hsb:
-        - https://github.com/mariondimarco/WMT22_UnsupVeryLowResMT_Data/raw/refs/heads/main/sorbian_institute_monolingual.hsb.gz
-        - https://github.com/mariondimarco/WMT22_UnsupVeryLowResMT_Data/raw/refs/heads/main/witaj_monolingual.hsb.gz
-        - https://github.com/mariondimarco/WMT22_UnsupVeryLowResMT_Data/raw/refs/heads/main/web_monolingual.hsb.gz
+      dsb:
+        - url: https://github.com/mariondimarco/WMT22_UnsupVeryLowResMT_Data/raw/refs/heads/main/66408_DSB_monolingual.txt.gz
+          sha256: d268681081cb72d7ca988f835c541ecb67e0e46906ccbe4301cd6fffd5dae014
+        - url: https://github.com/mariondimarco/WMT22_UnsupVeryLowResMT_Data/raw/refs/heads/main/8815_DSB_wikipedia_2021.txt.gz
+          sha256: 10dda2b593f7ad075601188943a233cf1de9703a6742e011340ac4274405c62a
   de-text:
-    files:
-      de: {url: "https://data.statmt.org/news-crawl/de/news.2020.de.shuffled.deduped.gz", take: 1000000}
+    files: {de: {url: "https://data.statmt.org/news-crawl/de/news.2010.de.shuffled.deduped.gz", take: 1300000}}
 
   # The likeliest rewrite is for writing Lower Sorbian. Reading it needs every form that it might take.
   near-dsb: {rewrite: {corpus: hsb-de, from: hsb, into: dsb}}
-  varied-dsb: {rewrite: {corpus: hsb-de, from: hsb, into: dsb, samples: 8}}
+  varied-dsb: {rewrite: {corpus: hsb-de, from: hsb, into: dsb, samples: 3}}
 
+  # The German that is most like what the dev set's Lower Sorbian says.
+  de-text-chosen: {select: {corpus: de-text, like: dsb-de, with: rewritten, lines: 200000}}
   # `lines` follows the budget, so that a short run translates no more than it can train on.
-  dsb-back: {translate: {corpus: dsb-text, into: de, with: rewritten, lines: 400000}}
-  dsb-back-again: {translate: {corpus: dsb-text, into: de, with: back-translated, lines: 400000}}
-  de-back: {translate: {corpus: de-text, into: dsb, with: back-translated, lines: 1000000}}
+  dsb-into-de: {translate: {corpus: dsb-text, into: de, with: rewritten, lines: 400000}}
+  de-into-dsb: {translate: {corpus: de-text-chosen, into: dsb, with: rewritten}}
+  dsb-into-de-2: {translate: {corpus: dsb-text, into: de, with: back-translated, lines: 400000}}
+  de-into-dsb-2: {translate: {corpus: de-text-chosen, into: dsb, with: back-translated}}
 
 dev:
   dsb-de:
@@ -58,14 +58,14 @@ test:
       de: {<<: *lower, member: devel_test.dsb-de.de}
 
 text:
-  subwords: {size: 20000, corpora: [near-dsb, dsb-text, de-text], sample: 140000}
+  subwords: {size: 20000, corpora: [near-dsb, dsb-text], sample: 140000}
 
 model: {width: 512, encoder_layers: 6, decoder_layers: 3, tie: target}
 training:
   batch_tokens: 16000
-  dropout: 0.2
+  dropout: 0.15
   subword_dropout: 0.08
-  optimizer: {warmup: 400, embedding_decay: 0.03}
+  optimizer: {warmup: 100, embedding_decay: 0.08}
   validate: {keep: 0, blend: false}
 decoding: {beam: 12}
 
@@ -73,23 +73,24 @@ stages:
   rewritten:
     train:
       - &reading {objective: mt, corpus: varied-dsb, into: de}
-      - &writing {objective: mt, corpus: near-dsb, into: dsb, weight: 0.7}
-    optimizer: {rate: 0.0007, embedding_rate: 0.003}
-    stop: {minutes: 5}
+      - &writing {objective: mt, corpus: near-dsb, into: dsb, weight: 0.6}
+    optimizer: {rate: 0.0008, embedding_rate: 0.003}
+    stop: {updates: 1200}
   back-translated:
     from: rewritten
     train:
       - *reading
-      - {<<: *writing, weight: 0.55}
-      - {objective: mt, corpus: dsb-back, into: dsb, weight: 0.5}
-    optimizer: {rate: 0.0005, embedding_rate: 0.0018}
-    stop: {minutes: 5}
+      - *writing
+      - {objective: mt, corpus: dsb-into-de, into: dsb, weight: 0.8}
+      - {objective: mt, corpus: de-into-dsb, into: de, weight: 0.8}
+    optimizer: {rate: 0.00056, embedding_rate: 0.0024}
+    stop: {updates: 1200}
   iterated:
     from: back-translated
     train:
       - *reading
-      - {<<: *writing, weight: 0.55}
-      - {objective: mt, corpus: dsb-back-again, into: dsb, weight: 0.55}
-      - {objective: mt, corpus: de-back, into: de}
-    optimizer: {rate: 0.0005, embedding_rate: 0.0018}
-    stop: {minutes: 9}
+      - *writing
+      - {objective: mt, corpus: dsb-into-de-2, into: dsb, weight: 1.2}
+      - {objective: mt, corpus: de-into-dsb-2, into: de, weight: 1.2}
+    optimizer: {rate: 0.0004, embedding_rate: 0.002}
+    stop: {updates: 1600}

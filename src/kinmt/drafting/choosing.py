@@ -59,12 +59,13 @@ def _training(found: list[Found]) -> list[Found]:
 def _with_relatives(
     found: list[Found], new: str, hub: str, named: str | None = None, least: float = _LEAST_LIKENESS
 ) -> Draft | None:
-    """With the nearest relative and all that are about as close, of which the hub may be one."""
+    """With the nearest relative and all that are about as close, and with the hub if it is close at all."""
     paired = {side for one in found if one.role == "train" and hub in one.languages for side in one.languages}
     has_text = any(one.role == "text" and one.languages == (new,) for one in found)
     likeness = likenesses(_training(found), new, paired - {new, hub} | ({hub} if has_text else set()))
     bar = max([_CLOSE_LIKENESS, *(_AS_CLOSE * own for own in likeness.values())])
-    relatives = [named] if named else sorted(kin for kin in likeness if likeness[kin] >= bar)
+    close = [kin for kin in sorted(likeness) if likeness[kin] >= (_CLOSE_LIKENESS if kin == hub else bar)]
+    relatives = [named] if named else close
     # Unrelated neighbours share many words, so the hub counts only if it is close.
     distant = [kin for kin in sorted(likeness) if kin != hub and likeness[kin] >= least]
     if not (relatives := relatives or sorted(distant, key=likeness.__getitem__)[-1:]):

@@ -26,6 +26,10 @@ class Draft:
     comments: dict[tuple[str, str], str] = field(default_factory=dict)
     # Each stage's share of the training time.
     shares: dict[str, float] = field(default_factory=dict)
+    # The rates of stages that go on from another, as shares of a new model's.
+    rates: dict[str, float] = field(default_factory=dict)
+    # By corpus: how to select from it, if there is no time to translate it all.
+    selections: dict[str, Entry] = field(default_factory=dict)
     # The recipe's other keys.
     settings: Entry = field(default_factory=dict)
     subword_corpora: list[str] = field(default_factory=list)

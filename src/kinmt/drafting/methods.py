@@ -1,5 +1,7 @@
 """Our best method for the text that a user has."""
 
+from typing import NamedTuple
+
 from kinmt.corpus.finding import Found
 from kinmt.drafting.draft import Draft, Entry, mt
 
@@ -9,6 +11,20 @@ _GENTLY = {"rate": 0.0007, "embedding_rate": 0.001}
 _AMPLE_PAIRS = 10_000
 # In characters. A model that has seen only shorter lines stops early on ordinary sentences.
 _SHORT_LINE = 60
+
+
+class Round(NamedTuple):
+    """Of back-translation, after which a model can translate better for the next."""
+
+    stage: str
+    # Of the training time, and of the first stage's rates.
+    share: float
+    rate: float
+    # Of each language's back-translated text, where all that is rewritten has 1.
+    weight: float
+
+
+_FIRST_SHARE, _ROUNDS = 0.3, (Round("back-translated", 0.3, 0.7, 0.5), Round("iterated", 0.4, 0.5, 0.75))
 
 
 def from_parallel_text(found: list[Found]) -> Draft:
@@ -59,9 +75,10 @@ def from_kin(found: list[Found], new: str, relatives: list[str], hub: str) -> Dr
     for language in dict.fromkeys((new, hub, *relatives)):
         texts[language] = list(draft.add_text("text", language))
     tasks = [task for kin, own in pairs.items() for task in _from_relative(draft, own, kin, new, hub)]
-    ways = [f"the {kin} side of {kin}-{hub}" for kin in pairs]
+    ways, at_first = [f"the {kin} side of {kin}-{hub}" for kin in pairs], []
     if hub in relatives:
-        tasks += _from_hub(draft, texts, new, hub)
+        reading, at_first = _from_hub(draft, texts, new, hub)
+        tasks += reading
         ways.append(f"the {hub} text")
         draft.mostly_copies = True
     draft.method = f"rewriting {' and '.join(ways)} as {new}, then back-translating"
@@ -76,19 +93,23 @@ def from_kin(found: list[Found], new: str, relatives: list[str], hub: str) -> Dr
     if not (real or list(draft.add_text("test", new, hub))) and pairs:
         tasks += _testing_the_relative(draft, *next(iter(pairs.items())), new, hub)
     comment = f"With no {new}-{hub} dev set, weights are chosen by round trip." * ("validate" in shared)
-    draft.add_stage("rewritten", 0.65, {"train": tasks} | shared, comment)
+    draft.add_stage("rewritten", _FIRST_SHARE, {"train": tasks + at_first} | shared, comment)
 
-    weight = sum(task.get("weight", 1) for task in tasks) / 3
-    for language, other in ((new, hub), (hub, new)):
-        for text in texts[language]:
-            translate = {"corpus": text, "into": other, "with": "rewritten"}
-            name = draft.add("corpora", f"{language}-into-{other}", {"translate": translate})
-            tasks = [*tasks, mt(name, language, weight)]
-    tasks += [
-        mt(corpus, weight=weight * min(1, draft.lines[corpus] / _AMPLE_PAIRS) ** 0.5) for corpus in real
-    ]
-    stage = {"from": "rewritten", "optimizer": _GENTLY, "train": tasks}
-    draft.add_stage("back-translated", 0.35, stage | shared, "Real text becomes the target.")
+    whole, before = sum(task.get("weight", 1) for task in tasks), "rewritten"
+    for stage, share, rate, weight in _ROUNDS:
+        added = [
+            mt(one, weight=whole * weight * min(1, draft.lines[one] / _AMPLE_PAIRS) ** 0.5) for one in real
+        ]
+        for language, other in ((new, hub), (hub, new)):
+            for text in texts[language]:
+                translate = {"corpus": text, "into": other, "with": before}
+                name = draft.add_new(f"{language}-into-{other}", {"translate": translate})
+                added.append(mt(name, language, whole * weight / len(texts[language])))
+        comment = f"Real text becomes the target, and the stage {before} writes its source."
+        draft.add_stage(stage, share, {"from": before, "train": tasks + added} | shared, comment)
+        draft.rates[stage], before = rate, stage
+    for sample in list(draft.sections["dev"])[:1]:
+        draft.selections = {text: {"like": sample, "with": "rewritten"} for text in texts[hub]}
     return draft
 
 
@@ -109,19 +130,31 @@ def _from_relative(draft: Draft, pairs: list[str], kin: str, new: str, hub: str)
     return tasks
 
 
-def _from_hub(draft: Draft, texts: dict[str, list[str]], new: str, hub: str) -> list[Entry]:
-    """Each language's own text, rewritten as the other, is a source for it. That needs no parallel text."""
+def _from_hub(
+    draft: Draft, texts: dict[str, list[str]], new: str, hub: str
+) -> tuple[list[Entry], list[Entry]]:
+    """Each language's own text, rewritten as the other, is a source for it. That needs no parallel text.
+
+    Returns the tasks that read the rewritten hub, and those that back-translation later replaces.
+    """
     with_hub = {one.languages for one in draft.found if one.role == "train" and hub in one.languages}
-    others = sorted({language for pair in with_hub for language in pair} - {hub, new})
+    others = sorted({language for pair in with_hub for language in pair} - {new, *draft.relatives[new]})
     sides = [corpus for other in others for corpus in draft.add_text("train", other, hub)]
     draft.paired += draft.parts("text", new) + draft.parts("text", hub)
-    tasks = []
-    for source, into, corpora in ((hub, new, texts[hub] + sides), (new, hub, texts[new])):
-        for corpus in corpora:
-            rewrite = {"corpus": corpus, **_rewriting(draft, source, into), "paired": True}
-            name = draft.add_new(f"{source}-as-{into}", {"rewrite": rewrite}, f"{source} with its rewrite.")
-            tasks += [mt(name, source, 1 / len(corpora)), mt(name, into, 0.3 / len(corpora))]
-    return tasks
+
+    def rewritten(corpora: list[str], source: str, into: str) -> list[str]:
+        rewrite = _rewriting(draft, source, into) | {"paired": True, "samples": 2}
+        comment = f"{source} with its rewrite."
+        return [
+            draft.add_new(f"{source}-as-{into}", {"rewrite": {"corpus": one} | rewrite}, comment)
+            for one in corpora
+        ]
+
+    of_hub, of_new = rewritten(texts[hub] + sides, hub, new), rewritten(texts[new], new, hub)
+    at_first = [mt(one, new, 0.5 / len(of_hub)) for one in of_hub] + [
+        mt(one, new, 1 / len(of_new)) for one in of_new
+    ]
+    return [mt(one, hub, 1 / len(of_hub)) for one in of_hub], at_first
 
 
 def _testing_the_relative(draft: Draft, kin: str, pairs: list[str], new: str, hub: str) -> list[Entry]:

@@ -13,6 +13,7 @@ from kinmt.recipe.local_costs import LocalEstimator
 from kinmt.recipe.plan import Plan
 from kinmt.text.settings import MOST_PIECES, characters_per_subword
 from kinmt.training.pace import measure_pace
+from kinmt.training.schedule import peak_rates
 from kinmt.training.settings import Pace, TrainingSettings, for_fine_tuning
 
 _WIDTHS = (128, 192, 256, 384, 512)
@@ -27,6 +28,8 @@ _BATCH_TOKENS = (1_000, 16_000)
 _MOST_EPOCHS, _MOST_FINE_TUNING_EPOCHS = 60, 15
 _BACK_TRANSLATION_SHARE = 0.07
 _LEAST_TRAINING_SHARE = 0.3
+# Lines to choose from, for each that is taken.
+_WORTH_SELECTING = 2
 
 
 def fit(draft: Draft, seconds: float) -> float:
@@ -57,6 +60,13 @@ def fit(draft: Draft, seconds: float) -> float:
     if draft.pretrained:
         pace = _keep_sizes_for_the_student(draft, draft.pretrained)
         epochs = seconds * pace.training / text_tokens * _MOST_EPOCHS / _MOST_FINE_TUNING_EPOCHS
+    else:
+        rates = peak_rates(TrainingSettings(), shape.width, False)
+        for name, share in draft.rates.items():
+            own = (float(f"{share * rate:.2g}") for rate in rates)
+            draft.sections["stages"][name]["optimizer"] = dict(
+                zip(("rate", "embedding_rate"), own, strict=True)
+            )
     _limit_back_translation(draft, _BACK_TRANSLATION_SHARE * seconds * pace.translating, token_length)
 
     rest = _seconds_besides_training(draft)
@@ -102,6 +112,12 @@ def _limit_back_translation(draft: Draft, tokens: float, token_length: float) ->
         lines, characters = map(sum, zip(*sizes, strict=True))
         line_tokens = characters / lines / token_length + 1
         translate["lines"] = int(max(100, round(tokens / line_tokens / len(translated), -2)))
+        if (text := translate["corpus"]) in draft.selections and draft.lines[
+            text
+        ] > _WORTH_SELECTING * translate["lines"]:
+            select = {"corpus": text, **draft.selections[text], "lines": translate["lines"]}
+            comment = "The lines that are most like what the dev set says."
+            translate["corpus"] = draft.add("corpora", f"{text}-chosen", {"select": select}, comment)
 
 
 def _seconds_besides_training(draft: Draft) -> float:
