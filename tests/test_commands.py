@@ -42,6 +42,7 @@ def runs_to_a_table(project):
     for corpus in recipe["corpora"].values():
         if "translate" in corpus:
             corpus["clean"] = {"max_ratio": None, "max_words": 1000}
+    recipe["training"]["validate"]["lines"] = 5
     project.build(recipe | {"shards": 1}, budget=0.001, data="my: text")
     return {(row["source"], row["target"]) for row in project.table()}
 
