@@ -67,10 +67,12 @@ def test_a_stage_finds_that_names_are_best_copied(toy_model, project, validate, 
     for language in WAY:
         lines = zip(toy_lines(language, 30, seed=5), names, strict=True)
         project.write(f"dev.{language}", "".join(f"{line[:-1]} {name}.\n" for line, name in lines))
-    stage = TOY_RECIPE["stages"]["base"] | {"from": str(toy_model.resolve()), "validate": validate}
+    start = calibrated(toy_model, project.folder / "start", Calibration("words"))
+    stage = TOY_RECIPE["stages"]["base"] | {"from": str(start), "validate": validate}
     stage |= {"stop": {"updates": 1}, "optimizer": {"rate": 1e-6}}
     dev = {"names": {"files": {language: f"dev.{language}" for language in WAY}}}
     model = project.build(
-        {"corpora": TOY_RECIPE["corpora"], "dev": dev, "stages": {"more": stage}}, "train more"
+        {"corpora": TOY_RECIPE["corpora"], "dev": dev, "stages": {"more": stage}}, "models/more"
     )
     assert ModelConfig.load(model).directions.calibration(WAY) == Calibration(copies)
+    assert ("into qab, it copies unknown names." in (model / "README.md").read_text()) == (copies == "names")

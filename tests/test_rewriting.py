@@ -9,6 +9,7 @@ from kinmt import KinmtError
 from kinmt.corpus.rows import Rows, write_rows
 from kinmt.files import read_table
 from kinmt.transfer.rewriting.contexts import Neighbours
+from kinmt.transfer.rewriting.contraction import contractor, find_contractions
 from kinmt.transfer.rewriting.deciphering import decipher
 from kinmt.transfer.rewriting.elision import Elider, find_elisions
 from kinmt.transfer.rewriting.endings import Endings
@@ -17,6 +18,7 @@ from kinmt.transfer.rewriting.lexicon import Lexicon
 from kinmt.transfer.rewriting.match_probabilities import match_probabilities
 from kinmt.transfer.rewriting.pairing import Matches
 from kinmt.transfer.rewriting.spelling import Spelling, _align
+from kinmt.transfer.rewriting.weighing import Evidence, odds
 from kinmt.transfer.rewriting.words import Words
 from kinmt.transfer.settings import RewriteSettings
 
@@ -178,3 +180,23 @@ def test_elisions_are_found_made_and_undone_but_english_contractions_are_not():
     assert found == [("de", "d’", "aei")]
     assert Elider(found).joined("De eau de mer, vide eau, de ile") == "D’eau de mer, vide eau, d’ile"
     assert Elider(found).parted("D'eau, grand'eau") == "De eau, grand'eau"
+
+
+def test_two_words_that_the_new_language_never_parts_are_contracted(tmp_path):
+    apart = toy_lines("en", 3000)
+    together = [line.replace(" in the ", " ine ") for line in toy_lines("en", 3000, seed=1)]
+    source, target = words_of(tmp_path / "a", apart), words_of(tmp_path / "b", together)
+    assert not list(find_contractions(source, source, str))
+    found = dict(find_contractions(source, target, str))
+    assert found == {"in the": "ine"}
+    assert contractor(found)("In the inn, within the, in The Hague, in them") == (
+        "Ine inn, within the, in The Hague, in them"
+    )
+
+
+def test_a_cognate_beats_a_word_that_only_has_the_expected_frequency():
+    cognate = odds("investigació", "investigacion", Evidence(0.17, 0.1, 100, 600), 0.9)
+    assert cognate > odds("investigació", "aran", Evidence(0.79, 0.5, 5000, 600), 0.9)
+    assert odds("a", "la", Evidence(0.7, 0.6, 9000, 9000), 1) > odds(
+        "a", "a", Evidence(0.2, 0.3, 9000, 9000), 1
+    )

@@ -4,7 +4,7 @@
 #   kinmt run sorbian-cpu                        # two hours on two cores without bf16
 #
 # It rewrites the Upper Sorbian side of a parallel corpus as Lower Sorbian, trains on that, and
-# back-translates Lower Sorbian twice, and then German.
+# back-translates both languages twice. `kinmt init` writes the same method for your own text.
 # The checksums were checked against copies of the files. The URLs have not been tried.
 
 corpora:
@@ -37,7 +37,7 @@ corpora:
   varied-dsb: {rewrite: {corpus: hsb-de, from: hsb, into: dsb, samples: 3}}
 
   # The German that is most like what the dev set's Lower Sorbian says.
-  de-text-chosen: {select: {corpus: de-text, like: dsb-de, with: rewritten, lines: 100000}}
+  de-text-chosen: {select: {corpus: de-text, like: dsb-de, with: rewritten, lines: 80000}}
   # `lines` follows the budget, so that a short run translates no more than it can train on.
   dsb-into-de: {translate: {corpus: dsb-text, into: de, with: rewritten, lines: 400000}}
   de-into-dsb: {translate: {corpus: de-text-chosen, into: dsb, with: rewritten}}
@@ -62,9 +62,9 @@ test:
 text:
   subwords: {size: 20000, corpora: [near-dsb, dsb-text], sample: 140000}
 
-model: {width: 256, encoder_layers: 4, decoder_layers: 2, tie: target}
+model: {width: 192, encoder_layers: 4, decoder_layers: 2, tie: target}
 training:
-  batch_tokens: 8000
+  batch_tokens: 5000
   dropout: 0
   subword_dropout: 0.08
   optimizer: {embedding_decay: 0.08}
@@ -76,8 +76,8 @@ stages:
     train:
       - &reading {objective: mt, corpus: varied-dsb, into: de}
       - &writing {objective: mt, corpus: near-dsb, into: dsb, weight: 0.6}
-    optimizer: {rate: 0.0016, embedding_rate: 0.003}
-    stop: {updates: 2400}
+    optimizer: {rate: 0.0018, embedding_rate: 0.003}
+    stop: {updates: 2500}
   back-translated:
     from: rewritten
     train:
@@ -85,8 +85,8 @@ stages:
       - *writing
       - {objective: mt, corpus: dsb-into-de, into: dsb, weight: 0.8}
       - {objective: mt, corpus: de-into-dsb, into: de, weight: 0.8}
-    optimizer: {rate: 0.0011, embedding_rate: 0.0024}
-    stop: {updates: 2400}
+    optimizer: {rate: 0.0013, embedding_rate: 0.0024}
+    stop: {updates: 2500}
   iterated:
     from: back-translated
     train:
@@ -94,5 +94,5 @@ stages:
       - *writing
       - {objective: mt, corpus: dsb-into-de-2, into: dsb, weight: 1.2}
       - {objective: mt, corpus: de-into-dsb-2, into: de, weight: 1.2}
-    optimizer: {rate: 0.0008, embedding_rate: 0.002}
-    stop: {updates: 3200}
+    optimizer: {rate: 0.0009, embedding_rate: 0.002}
+    stop: {updates: 3400}

@@ -1,9 +1,9 @@
-# sorbian-cpu.yaml with all the WMT21 Sorbian text and a million lines of German news, for 30 minutes on one H100.
+# sorbian-cpu.yaml with a larger model and more German, for one GPU.
 #
 #   kinmt run sorbian-gpu
 #
-# It has only been run with a tiny model on generated text, so its sizes are estimates. Its stages stop by
-# minutes for that reason. None of the URLs has been tried. Checksums were checked against copies.
+# It has only been run with a tiny model on generated text, so its sizes are estimates.
+# The checksums were checked against copies of the files. The URLs have not been tried.
 
 corpora:
   hsb-de:

@@ -16,6 +16,15 @@ class Paused(Exception):
 
 
 @contextmanager
+def naming(place: object) -> Iterator[None]:
+    """Starts an error's message with where it was found."""
+    try:
+        yield
+    except KinmtError as error:
+        raise KinmtError(f"{place}: {error}") from None
+
+
+@contextmanager
 def needing_extra(extra: str) -> Iterator[None]:
     try:
         yield

@@ -9,7 +9,7 @@ from kinmt.corpus.lines import decode_lines, name_of, open_bytes
 from kinmt.corpus.tables import header_names, read_table, table_languages
 from kinmt.corpus.tags import Tag, parse_tag
 from kinmt.corpus.tmx import read_tmx, tmx_languages
-from kinmt.errors import KinmtError
+from kinmt.errors import naming
 
 _XML_STARTS = (b"<?xml", b"<tmx", b"<!DOCTYPE")
 
@@ -24,10 +24,8 @@ def read_pairs(path: Path, member: str | None, languages: Sequence[str]) -> Iter
     name = name_of(path, member)
     with open_bytes(path, member) as stream:
         if kind := catalogues.ENDINGS.get(Path(member or path.name).suffix.lower()):
-            try:
+            with naming(name):
                 yield from catalogues.reviewed_pairs(stream.read(), kind, languages)
-            except KinmtError as error:
-                raise KinmtError(f"{name}: {error}") from None
         elif _is_tmx(stream, member or path.name):
             yield from read_tmx(stream, name, languages)
         else:

@@ -13,7 +13,7 @@ from kinmt.corpus.lines import decode_lines
 from kinmt.documents.html import translate_html
 from kinmt.documents.inline import Translate, translate_texts
 from kinmt.documents.subtitles import TIMING, translate_subtitles
-from kinmt.errors import KinmtError, needing_extra
+from kinmt.errors import KinmtError, naming, needing_extra
 
 MAX_DOCUMENT_BYTES = 200_000_000
 ENDINGS = catalogues.ENDINGS | {
@@ -70,23 +70,20 @@ def translate_document(
 ) -> bytes:
     if kind not in ("po", "xliff", "docx"):
         lines = "\n".join(decode_lines(BytesIO(content), name)) + "\n" * content.endswith(b"\n")
-    try:
-        with needing_extra("documents"):
-            if kind == "po":
-                from kinmt.documents.po import translate_po
+    with naming(name), needing_extra("documents"):
+        if kind == "po":
+            from kinmt.documents.po import translate_po
 
-                return translate_po(content, translate, languages[1])
-            if kind == "xliff":
-                from kinmt.documents.xliff import translate_xliff
+            return translate_po(content, translate, languages[1])
+        if kind == "xliff":
+            from kinmt.documents.xliff import translate_xliff
 
-                return translate_xliff(content, translate, languages)
-            if kind == "docx":
-                from kinmt.documents.docx import translate_docx
+            return translate_xliff(content, translate, languages)
+        if kind == "docx":
+            from kinmt.documents.docx import translate_docx
 
-                return translate_docx(content, translate)
-            text = _text_format(kind)(lines, translate)
-    except KinmtError as error:
-        raise KinmtError(f"{name}: {error}") from None
+            return translate_docx(content, translate)
+        text = _text_format(kind)(lines, translate)
     return _saved_like(text, content, kind)
 
 

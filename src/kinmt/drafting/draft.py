@@ -39,14 +39,17 @@ class Draft:
     # Those that it is to translate, and each new language's relatives.
     directions: list[tuple[str, str]] = field(default_factory=list)
     relatives: dict[str, list[str]] = field(default_factory=dict)
-    # Whether the two languages are themselves close.
-    mostly_copies: bool = False
     # Of the model that it starts from.
     pretrained: Shape | None = None
     # What the user should know before the run.
     notes: list[str] = field(default_factory=list)
     # Of each corpus from files.
     lines: dict[str, int] = field(default_factory=dict)
+
+    @property
+    def mostly_copies(self) -> bool:
+        """Whether it translates between close languages."""
+        return any(target in self.relatives.get(source, ()) for source, target in self.directions)
 
     def add(self, section: str, name: str, entry: Entry, comment: str = "") -> str:
         self.sections[section][name] = entry

@@ -75,12 +75,12 @@ def from_kin(found: list[Found], new: str, relatives: list[str], hub: str) -> Dr
     for language in dict.fromkeys((new, hub, *relatives)):
         texts[language] = list(draft.add_text("text", language))
     tasks = [task for kin, own in pairs.items() for task in _from_relative(draft, own, kin, new, hub)]
-    ways, at_first = [f"the {kin} side of {kin}-{hub}" for kin in pairs], []
+    ways = [f"the {kin} side of {kin}-{hub}" for kin in pairs]
+    at_first: list[Entry] = []
     if hub in relatives:
         reading, at_first = _from_hub(draft, texts, new, hub)
         tasks += reading
         ways.append(f"the {hub} text")
-        draft.mostly_copies = True
     draft.method = f"rewriting {' and '.join(ways)} as {new}, then back-translating"
     tasks += [mt(words, weight=0.05) for words in draft.add_text("words", new, hub)]
     draft.subword_corpora += [*texts[new], *texts[hub], *real]
@@ -138,7 +138,9 @@ def _from_hub(
     Returns the tasks that read the rewritten hub, and those that back-translation later replaces.
     """
     with_hub = {one.languages for one in draft.found if one.role == "train" and hub in one.languages}
-    others = sorted({language for pair in with_hub for language in pair} - {new, *draft.relatives[new]})
+    # A relative's pairs already teach their side in the hub.
+    taught = draft.relatives[new] if texts[hub] else []
+    others = sorted({language for pair in with_hub for language in pair} - {new, hub, *taught})
     sides = [corpus for other in others for corpus in draft.add_text("train", other, hub)]
     draft.paired += draft.parts("text", new) + draft.parts("text", hub)
 

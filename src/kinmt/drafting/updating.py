@@ -8,7 +8,7 @@ from kinmt.corpus import catalogues
 from kinmt.corpus.finding import Found, find_corpora, pair_in
 from kinmt.corpus.tags import parse_tag
 from kinmt.drafting.writing import flow
-from kinmt.errors import KinmtError
+from kinmt.errors import KinmtError, naming
 from kinmt.files import atomic
 from kinmt.model.directions import Direction
 from kinmt.recipe.load import load_recipes
@@ -43,10 +43,8 @@ def new_pairs(folder: Path, recipe: Recipe, directions: list[Direction]) -> list
 def _catalogue(path: Path, directions: list[Direction]) -> Iterator[Found]:
     if not (kind := catalogues.ENDINGS.get(path.suffix.lower())) or path.suffix == ".pot":
         return
-    try:
+    with naming(path):
         named = pair_in(path.stem) or catalogues.catalogue_languages(path.read_bytes(), kind)
-    except KinmtError as error:
-        raise KinmtError(f"{path}: {error}") from None
     fitting = [
         way
         for way in dict.fromkeys([*directions, *(way[::-1] for way in directions)])

@@ -55,6 +55,10 @@ def publish_model(
         "",
         *(line for warning in warnings for line in (f"**Warning:** {_text(warning)}", "")),
         *([f"It translates {_text(', '.join(map('→'.join, trained)))}.", ""] if trained else []),
+        *(
+            _text(f"From {way[0]} into {way[1]}, it {calibration}.") + "\n"
+            for way, calibration in config.directions.calibrations.items()
+        ),
         f"    kinmt translate THIS_FOLDER --from {source} --to {target} < input.txt",
         "",
         "## Data",

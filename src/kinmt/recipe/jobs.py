@@ -221,7 +221,7 @@ class LearnRewriter(Job):
     texts: dict[str, list[Clean]]
     settings: RewriteSettings
     word_list: Clean | None = None
-    is_cached, version, cost = True, 7, Cost(seconds=70, memory=5_000)
+    is_cached, version, cost = True, 8, Cost(seconds=70, memory=5_000)
 
 
 class Rewrite(Text):

@@ -1,8 +1,8 @@
 """Reading a recipe file into one Recipe for each variant."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping
+from contextlib import AbstractContextManager
 from copy import deepcopy
 from pathlib import Path
 from typing import Any
@@ -10,7 +10,7 @@ from typing import Any
 from ruamel.yaml import YAML, YAMLError
 
 from kinmt.corpus.lines import read_lines
-from kinmt.errors import KinmtError
+from kinmt.errors import KinmtError, naming
 from kinmt.recipe.schema import MAIN_VARIANT, Recipe, check_name
 from kinmt.recipe.update import add_update
 from kinmt.recipe.validation import choices, validate
@@ -41,13 +41,8 @@ def load_recipes(
     return recipes
 
 
-@contextmanager
-def blaming(path: Path, variant: str) -> Iterator[None]:
-    try:
-        yield
-    except KinmtError as error:
-        place = path if variant == MAIN_VARIANT else f"{path}, variant {variant}"
-        raise KinmtError(f"{place}: {error}") from None
+def blaming(path: Path, variant: str) -> AbstractContextManager[None]:
+    return naming(path if variant == MAIN_VARIANT else f"{path}, variant {variant}")
 
 
 def read_yaml(path: Path) -> dict[str, Any]:

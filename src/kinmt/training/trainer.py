@@ -11,6 +11,7 @@ import torch
 from torch import Tensor
 
 from kinmt.errors import PAUSE_FILE, KinmtError, Paused
+from kinmt.model.directions import Directions
 from kinmt.model.dropout import Dropout
 from kinmt.model.transformer import Transformer
 from kinmt.training import ranks
@@ -111,8 +112,12 @@ class Trainer:
             self._try_blends(start, self.selection.best_masters)
         if self.selection.best_masters is not None:
             self.optimizer.set_masters(self.selection.best_masters)
-        if self.settings.validate.calibrates:
-            self.model.directions = self.model.directions.calibrated(self.validation.calibrations(self.model))
+        directions = self.model.directions
+        self.model.directions = (
+            directions.calibrated(self.validation.calibrations(self.model))
+            if self.settings.validate.calibrates
+            else Directions(directions.longest)
+        )
         return self.optimizer.by_name(self.optimizer.masters)
 
     @staticmethod

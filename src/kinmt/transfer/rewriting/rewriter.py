@@ -11,13 +11,15 @@ from kinmt.corpus.parallel import in_shards
 from kinmt.corpus.rows import Row, Rows, Shard, join_rows, write_rows
 from kinmt.corpus.words import LETTERS
 from kinmt.files import read_table, write_table
+from kinmt.transfer.rewriting.contraction import Contraction, contractor, find_contractions
 from kinmt.transfer.rewriting.elision import Elider, Elision
 from kinmt.transfer.rewriting.lexicon import Lexicon
 from kinmt.transfer.rewriting.words import Words
 from kinmt.transfer.settings import RewriteSettings
 from kinmt.transfer.word_list import read_word_list
 
-WORDS_FILE, RULES_FILE, ELISIONS_FILE = "words.tsv", "rules.tsv", "elisions.tsv"
+WORDS_FILE, RULES_FILE = "words.tsv", "rules.tsv"
+ELISIONS_FILE, CONTRACTIONS_FILE = "elisions.tsv", "contractions.tsv"
 _LEAST_SHARE = 0.03
 
 
@@ -32,9 +34,14 @@ def learn_rewriter(
     """List each word of `corpora` with its likeliest rewrite and its others, and the changes of spelling."""
     source, target = (Words(texts[language], language) for language in languages)
     lexicon = Lexicon(source, target, languages, settings, read_word_list(word_list, languages))
+    contractions = list(find_contractions(source, target, lambda word: lexicon.rewrites(word)[0].text))
+    write_table(out / CONTRACTIONS_FILE, Contraction._fields, [one._asdict() for one in contractions])
+    # Deciphering has had to explain each contraction by one of its two words.
+    contracted = {one.written for one in contractions}
 
     def entry(word: str, count: int) -> dict[str, object]:
         best, *others = lexicon.rewrites(word)
+        others = [other for other in others if other.text not in contracted]
         return {
             "word": word,
             "rewrite": best.text,
@@ -80,6 +87,10 @@ def rewrite(
         for side in languages
     )
 
+    contracted = contractor(
+        {row["words"]: row["written"] for row in read_table(rewriter / CONTRACTIONS_FILE)}
+    )
+
     @cache
     def choices(word: str) -> tuple[list[str], list[float]]:
         entry = entries[word.lower()]
@@ -101,10 +112,8 @@ def rewrite(
             own = [row[rows.languages.index(languages[0])]] * 2 if paired else row
             sides = dict(sorted(zip(names, own, strict=True)))
             for _ in range(samples or 1):
-                text = theirs.joined(
-                    LETTERS.sub(lambda found: draw(found[0]), ours.parted(sides[languages[1]]))
-                )
-                yield list((sides | {languages[1]: text}).values())
+                text = LETTERS.sub(lambda found: draw(found[0]), ours.parted(sides[languages[1]]))
+                yield list((sides | {languages[1]: theirs.joined(contracted(text))}).values())
 
     with in_shards(out, lambda folder, shard: write_rows(folder, sorted(names), rewritten(shard))) as shards:
         join_rows(out, shards)
