@@ -83,7 +83,7 @@ def tiny_recipe(**stage):
         "shards": 1,
         "text": {"subwords": {"size": 200}},
         "model": {"width": 16, "encoder_layers": 1, "decoder_layers": 1},
-        "training": {"batch_tokens": 100, "generate_ahead": 2},
+        "training": {"batch_tokens": 100, "generate_ahead": 2, "validate": {"calibrate": False}},
         "stages": {"base": {"train": [MT], "stop": {"updates": 20}} | stage},
     }
 

@@ -116,7 +116,7 @@ def test_replacements_take_one_pass_the_longest_match_and_capitals():
 
 
 def test_a_corpus_a_test_set_and_a_users_input_are_each_replaced_once(project):
-    recipe = tiny_recipe(validate={"calibrate": False}) | {"test": {"t": generated("en", "qab", lines=4)}}
+    recipe = tiny_recipe() | {"test": {"t": generated("en", "qab", lines=4)}}
     plain = list(Rows(project.build(recipe, "generate test.t")).side("en"))
     recipe["text"] |= {"replace": {"en": {"e": "ee"}}}
     project.build(recipe)

@@ -57,7 +57,7 @@ def test_int8_is_smaller_and_close(toy_model, tmp_path):
 
 @pytest.mark.parametrize("design", [*DESIGNS, {"norm": "post", "biases": True}])
 def test_every_design_exports(project, design):
-    recipe = tiny_recipe(stop={"updates": 1}, validate={"calibrate": False})
+    recipe = tiny_recipe(stop={"updates": 1})
     recipe["model"] |= design
     folder = project.build(recipe, "models/base")
     model, generator = load_model(folder), torch.Generator().manual_seed(0)

@@ -96,6 +96,7 @@ def test_a_format_3_results_folder_keeps_its_model_and_goes_on_from_its_checkpoi
     with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
         files.extractall(project.folder / "release", filter="data")
     recipe = tiny_recipe()
+    del recipe["training"]["validate"]
     recipe["stages"]["half"] = {"from": "base", "train": [MT], "stop": {"updates": 400}}
     project.save(recipe)
     command = [sys.executable, "-m", "kinmt", "run", "recipe.yaml", "--cores=1"]

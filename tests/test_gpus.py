@@ -72,7 +72,9 @@ def test_local_jobs_take_the_gpus_with_the_fewest_jobs(driver, tmp_path):
 @pytest.mark.parametrize("metric", ["chrf", "perplexity"])
 def test_a_stage_trains_validates_and_translates_on_a_pretend_gpu(project, metric, monkeypatch):
     monkeypatch.setenv(REQUIRED_VARIABLE, "1")
-    recipe = tiny_recipe(train=EVERY_OBJECTIVE, stop={"updates": 7}, validate={"metric": metric, "every": 7})
+    recipe = tiny_recipe(
+        train=EVERY_OBJECTIVE, stop={"updates": 7}, validate={"metric": metric, "every": 7, "calibrate": True}
+    )
     with PretendGpu():
         model = project.build(recipe, "train base")
         (found,) = Translator([model, model]).n_best(["<b>A</b> %s."], source="en", target="qab", n=2, beam=2)

@@ -186,7 +186,7 @@ def test_two_ranks_train_like_one(project, monkeypatch, resources):
         stop={"updates": 12},
         dropout=0,
         precision="fp32",
-        validate={"every": 6, "metric": "bleu" if resources.nodes > 1 else "perplexity"},
+        validate={"every": 6, "metric": "bleu" if resources.nodes > 1 else "perplexity", "calibrate": True},
     )
     alone = project.build(recipe, "train base")
     project.results = project.folder / "second"
@@ -212,6 +212,7 @@ def test_two_ranks_train_like_one(project, monkeypatch, resources):
     torch.testing.assert_close(two["losses"], one["losses"], atol=2e-3, rtol=0)
     torch.testing.assert_close(two["validations"], one["validations"], atol=0, rtol=1e-3)
     torch.testing.assert_close(weights(project.results / path), weights(alone), atol=1e-4, rtol=0)
+    assert read_json(project.results / path / "config.json") == read_json(alone / "config.json")
 
 
 @pytest.mark.parametrize(
