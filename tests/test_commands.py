@@ -12,6 +12,7 @@ from kinmt.drafting import sizing
 from kinmt.recipe.load import load_recipes, read_yaml
 from kinmt.recipe.reference import json_schema, markdown
 from kinmt.training import pace
+from kinmt.training.settings import Pace
 
 
 @pytest.fixture
@@ -139,12 +140,25 @@ def test_init_writes_the_method_of_the_shipped_recipes(project, kinmt, name, mon
             for kind in entry.keys() & {"rewrite", "select", "translate"}
         }
         return derived, {
-            name: (stage.get("from"), stage["train"]) for name, stage in recipe["stages"].items()
+            name: (stage.get("from"), [(task["corpus"], task["into"]) for task in stage["train"]])
+            for name, stage in recipe["stages"].items()
         }
 
     assert method(read_yaml(project.recipe_file)) == method(
         read_yaml(ROOT / f"resources/recipes/{name}.yaml")
     )
+
+
+def test_init_gives_back_translation_less_weight_in_a_short_run(project, kinmt, monkeypatch):
+    for language in ("en", "qab"):
+        write_text(project, f"train.{language}", 300)
+    write_text(project, "mono.qac", 300, seed=1)
+    weights = []
+    for tokens_a_second in (10, 10_000):
+        monkeypatch.setattr(sizing, "measure_pace", lambda *_, own=tokens_a_second: Pace(own, own))
+        project.recipe_file.unlink(missing_ok=True)
+        weights.append(initialised(project, kinmt)[1].stages["iterated"].train[-1].weight)
+    assert weights[0] == pytest.approx(weights[1] / 4, 0.05)
 
 
 def test_init_from_a_pretrained_model_tunes_it_and_teaches_a_small_one(project, kinmt):

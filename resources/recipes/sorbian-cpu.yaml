@@ -1,7 +1,7 @@
 # German and Lower Sorbian with no parallel text between them, on a laptop.
 #
 #   kinmt run sorbian-cpu --config budget=0.1    # a first model
-#   kinmt run sorbian-cpu                        # two hours on two cores without bf16
+#   kinmt run sorbian-cpu                        # about three hours on two cores without bf16
 #
 # It rewrites the Upper Sorbian side of a parallel corpus as Lower Sorbian, trains on that, and
 # back-translates both languages twice. `kinmt init` writes the same method for your own text.
@@ -78,21 +78,22 @@ stages:
       - &writing {objective: mt, corpus: near-dsb, into: dsb, weight: 0.6}
     optimizer: {rate: 0.0018, embedding_rate: 0.003}
     stop: {updates: 2500}
+  # Back-translated text has small weights. With more, a short run learns its own early mistakes.
   back-translated:
     from: rewritten
     train:
       - *reading
-      - *writing
-      - {objective: mt, corpus: dsb-into-de, into: dsb, weight: 0.8}
-      - {objective: mt, corpus: de-into-dsb, into: de, weight: 0.8}
-    optimizer: {rate: 0.0013, embedding_rate: 0.0024}
-    stop: {updates: 2500}
+      - {<<: *writing, weight: 0.9}
+      - {objective: mt, corpus: dsb-into-de, into: dsb, weight: 0.3}
+      - {objective: mt, corpus: de-into-dsb, into: de, weight: 0.15}
+    optimizer: {rate: 0.0015, embedding_rate: 0.0024}
+    stop: {updates: 1500}
   iterated:
     from: back-translated
     train:
       - *reading
-      - *writing
-      - {objective: mt, corpus: dsb-into-de-2, into: dsb, weight: 1.2}
-      - {objective: mt, corpus: de-into-dsb-2, into: de, weight: 1.2}
-    optimizer: {rate: 0.0009, embedding_rate: 0.002}
-    stop: {updates: 3400}
+      - {<<: *writing, weight: 0.9}
+      - {objective: mt, corpus: dsb-into-de-2, into: dsb, weight: 0.45}
+      - {objective: mt, corpus: de-into-dsb-2, into: de, weight: 0.5}
+    optimizer: {rate: 0.0012, embedding_rate: 0.002}
+    stop: {updates: 5000}

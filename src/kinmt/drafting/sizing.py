@@ -28,6 +28,8 @@ _BATCH_TOKENS = (1_000, 16_000)
 _MOST_EPOCHS, _MOST_FINE_TUNING_EPOCHS = 60, 15
 _BACK_TRANSLATION_SHARE = 0.07
 _LEAST_TRAINING_SHARE = 0.3
+# In a run of fewer passes over the pairs, they still teach more than what so raw a model translates.
+_EPOCHS_TO_TRUST, _LEAST_TRUST = 8, 0.25
 # Lines to choose from, for each that is taken.
 _WORTH_SELECTING = 2
 
@@ -67,6 +69,8 @@ def fit(draft: Draft, seconds: float) -> float:
             draft.sections["stages"][name]["optimizer"] = dict(
                 zip(("rate", "embedding_rate"), own, strict=True)
             )
+    if not (draft.pretrained or draft.mostly_copies):
+        _trust_back_translation(draft, min(1, max(_LEAST_TRUST, epochs / _EPOCHS_TO_TRUST)))
     _limit_back_translation(draft, _BACK_TRANSLATION_SHARE * seconds * pace.translating, token_length)
 
     rest = _seconds_besides_training(draft)
@@ -103,6 +107,13 @@ def _widest_model(text_tokens: float, vocabulary: int, seconds: float) -> tuple[
 
     widest = [shapes[0], *filter(is_worth_it, shapes)][-1]
     return widest, pace(widest)
+
+
+def _trust_back_translation(draft: Draft, factor: float) -> None:
+    for stage in draft.rates:
+        for task in draft.sections["stages"][stage]["train"]:
+            if "translate" in draft.sections["corpora"][task["corpus"]]:
+                task["weight"] = float(f"{factor * task.get('weight', 1):.2g}")
 
 
 def _limit_back_translation(draft: Draft, tokens: float, token_length: float) -> None:
