@@ -1,4 +1,4 @@
-"""`python -m benchmarks.gpu [MIRROR]`: the GPU tests, training and decoding speed, and a short `sorbian-gpu`.
+"""`python -m benchmarks.gpu [MIRROR]`: the GPU tests, training and decoding speed, and `sorbian-gpu`.
 
 It needs no network. Speed is on random sentences, with the lengths and token frequencies of text. Sockeye is
 measured too if it is installed and torch has TorchScript. MIRROR is a folder with the recipe's files.
@@ -104,7 +104,7 @@ def python(*arguments: object) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("mirror", nargs="?")
-    parser.add_argument("--budget", type=float, default=0.12, help="of sorbian-gpu")
+    parser.add_argument("--budget", type=float, default=1, help="of sorbian-gpu")
     parser.add_argument("--rehearse", action="store_true", help="on any device: tiny models, and a dry run")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:

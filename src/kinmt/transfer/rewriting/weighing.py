@@ -2,7 +2,7 @@
 
 Deciphering alone follows frequency, which misleads where the two texts have different subjects: each one's
 favourite words are then paired with the other's. The weights are a logistic regression's, fitted on three
-families' dev sets, and raised by half so that draws seldom take the doubtful ones.
+languages' dev sets, and raised by half so that draws seldom take the doubtful ones.
 """
 
 import math
